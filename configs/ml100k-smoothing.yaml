@@ -1,0 +1,63 @@
+# The smoothing study of Valcarce, Parapar and Barreiro, ECIR 2015,
+# on MovieLens 100K. `recsys grid-search` draws its curves.
+name: ml100k-smoothing
+seed: 0
+dataset:
+  name: ml-100k
+  threshold: 0
+split: {method: given}  # The five folds u1 to u5.
+evaluation:
+  metrics: [P@5, nDCG@5]
+  candidates: test-items
+  users: with-relevant
+models:
+  RM1-JM:
+    model: rm1
+    smoothing: jelinek-mercer
+    lambda: 0.1
+    neighborhood: ppc
+    clusters: 50
+    grid: {lambda: {from: 0, to: 1, step: 0.1}}
+  RM1-DP:
+    model: rm1
+    smoothing: dirichlet
+    mu: 100
+    neighborhood: ppc
+    clusters: 50
+    grid: {mu: {from: 0, to: 1000, step: 100}}
+  RM1-AD:
+    model: rm1
+    smoothing: absolute-discounting
+    delta: 0.1
+    neighborhood: ppc
+    clusters: 50
+    grid: {delta: {from: 0, to: 1, step: 0.1}}
+  RM2-JM:
+    model: rm2
+    smoothing: jelinek-mercer
+    lambda: 0.1
+    neighborhood: ppc
+    clusters: 50
+    grid: {lambda: {from: 0, to: 1, step: 0.1}}
+  RM2-DP:
+    model: rm2
+    smoothing: dirichlet
+    mu: 100
+    neighborhood: ppc
+    clusters: 50
+    grid: {mu: {from: 0, to: 1000, step: 100}}
+  RM2-AD:
+    model: rm2
+    smoothing: absolute-discounting
+    delta: 0.1
+    neighborhood: ppc
+    clusters: 50
+    grid: {delta: {from: 0, to: 1, step: 0.1}}
+  POP: {model: popularity}
+tuning:
+  metric: P@5
+  select_on: test  # As in the paper. Use `validation` for values to report.
+reference:  # Parapar et al., IPM 2013, at the best lambda. ECIR 2015 gives only curves.
+  POP: {P@5: 0.24, nDCG@5: 0.221}
+  RM1-JM: {P@5: 0.32, nDCG@5: 0.294}
+  RM2-JM: {P@5: 0.327, nDCG@5: 0.297}

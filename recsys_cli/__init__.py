@@ -1,0 +1,32 @@
+"""Recommender experiments from one YAML file. Names load on first use, so start-up stays quick."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from recsys_cli.experiment.api import compare as compare
+    from recsys_cli.experiment.api import grid_search as grid_search
+    from recsys_cli.experiment.api import run as run
+    from recsys_cli.models.base import Model as Model
+    from recsys_cli.models.training import Training as Training
+    from recsys_cli.results.folder import Results as Results
+    from recsys_cli.results.folder import load_results as load_results
+    from recsys_cli.support.errors import InputError as InputError
+
+_HOMES = {
+    "run": "experiment.api",
+    "grid_search": "experiment.api",
+    "compare": "experiment.api",
+    "load_results": "results.folder",
+    "Results": "results.folder",
+    "Model": "models.base",
+    "Training": "models.training",
+    "InputError": "support.errors",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

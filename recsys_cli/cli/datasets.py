@@ -1,0 +1,91 @@
+"""`datasets list`, `fetch` and `describe`."""
+
+from pathlib import Path
+
+import click
+
+from recsys_cli.data.catalogue import CATALOGUE
+from recsys_cli.support.errors import InputError, suggest
+
+
+@click.group()
+def datasets() -> None:
+    """List, download and describe data sets."""
+
+
+@datasets.command("list")
+def list_() -> None:
+    """Show the catalogue, and what is on this machine."""
+    from recsys_cli.data import store
+    from recsys_cli.results.layout import Cell, Table
+
+    rows, citations = [], {}
+    for name, entry in CATALOGUE.items():
+        state = "ready" if store.is_at_hand(name) else "can be fetched" if entry.url else "by hand"
+        ratings = f"{entry.counts[0]:,}" if entry.counts[0] else ""
+        rows.append([Cell(text) for text in (name, entry.title, state, entry.licence, ratings)])
+        citations.setdefault(entry.citation, []).append(name)
+    notes = [f"Citation for {', '.join(names)}: {text}." for text, names in citations.items()]
+    click.echo(
+        Table(["Name", "Title", "State", "Licence", "Ratings"], rows, notes, 4).plain(), nl=False
+    )
+
+
+@datasets.command()
+@click.argument("names", nargs=-1, required=True, metavar="NAME...")
+def fetch(names: tuple[str, ...]) -> None:
+    """Download data sets, and verify their checksums."""
+    from recsys_cli.data import store
+
+    for name in names:
+        if name not in CATALOGUE:
+            raise InputError(f"`{name}` is not in the catalogue. {suggest(name, CATALOGUE)}")
+    for name in names:
+        place = "on this machine already" if store.is_at_hand(name) else f"in {store.fetch(name)}"
+        click.echo(f"{name} is {place}. Cite: {CATALOGUE[name].citation}.")
+
+
+@datasets.command()
+@click.argument("source", metavar="NAME|FILE")
+@click.option(
+    "--set",
+    "overrides",
+    multiple=True,
+    metavar="KEY=VALUE",
+    help="A key of `dataset`: format=netflix.",
+)
+def describe(source: str, overrides: tuple[str, ...]) -> None:
+    """Print the statistics of a data set or of any ratings file."""
+    from recsys_cli.config.document import Document
+    from recsys_cli.config.mistakes import validated
+    from recsys_cli.data import statistics
+    from recsys_cli.data.loading import load
+    from recsys_cli.data.settings import Dataset, Splitting
+    from recsys_cli.support import threads
+    from recsys_cli.support.cache import Cache
+
+    entry = None if Path(source).is_file() else CATALOGUE.get(source)
+    if not entry and not Path(source).exists():
+        raise InputError(
+            f"`{source}` is neither a file nor a data set. {suggest(source, CATALOGUE)}"
+        )
+    document = Document({"name" if entry else "path": source}, source)
+    for assignment in overrides:
+        document.override(assignment.removeprefix("dataset."))
+    splitting = Splitting(
+        method="given" if entry and entry.own_split and not entry.file else "holdout"
+    )
+    with threads.using(None):
+        parts, _ = load(validated(Dataset, document.values, document), splitting, Cache())
+    about = (
+        {"Title": entry.title, "Licence": entry.licence, "Citation": entry.citation}
+        if entry
+        else {}
+    )
+    for name, text in (about | statistics.summary(parts)).items():
+        click.echo(f"{name + ':':<20}{text}")
+    counts = statistics.histogram(parts)
+    click.echo("Rating histogram:")
+    for rating, count in counts.items():
+        bar = "#" * round(40 * count / max(counts.values()))
+        click.echo(f"  {rating:>{max(map(len, counts))}}  {count:>11,}  {bar}".rstrip())

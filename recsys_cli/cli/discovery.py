@@ -1,0 +1,54 @@
+"""`init`, `models` and `schema`."""
+
+import json
+from pathlib import Path
+
+import click
+
+from recsys_cli.cli.experiments import plugin_option
+from recsys_cli.config.library import shipped_configs
+from recsys_cli.support.errors import InputError, suggest
+
+
+@click.command(epilog=f"Configs: {', '.join(shipped_configs())}")
+@click.argument("name", default="demo")
+def init(name: str) -> None:
+    """Write a shipped config (default: demo) to NAME.yaml."""
+    configs, name = shipped_configs(), name.removesuffix(".yaml")
+    if name not in configs:
+        raise InputError(f"No config is called `{name}`. {suggest(name, configs)}")
+    target, content = Path(f"{name}.yaml"), configs[name].read_bytes()
+    if target.exists() and target.read_bytes() != content:
+        raise InputError(f"{target} exists already. Move it away to get a fresh one.")
+    target.write_bytes(content)
+    click.echo(f"Wrote {target}. Next: recsys run {target}", err=True)
+
+
+@click.command()
+@plugin_option
+def models(plugins: tuple[str, ...]) -> None:
+    """List the models, with their parameters and defaults."""
+    from recsys_cli.models.registry import registry
+
+    for name, model in registry(plugins).items():
+        schema = model.model_json_schema()
+        click.echo(f"{name}: {schema.get('description', '').partition(chr(10))[0]}")
+        for key, field in schema["properties"].items():
+            default = (
+                json.dumps(field["default"]).strip('"') if "default" in field else "(required)"
+            )
+            choices = f" One of: {', '.join(map(str, field['enum']))}." if "enum" in field else ""
+            click.echo(
+                f"  {f'{key} = {default}':<24}  {field.get('description', '')}{choices}".rstrip()
+            )
+        click.echo()
+
+
+@click.command()
+@plugin_option
+def schema(plugins: tuple[str, ...]) -> None:
+    """Print the JSON Schema of a config, for editors."""
+    from recsys_cli.config.schema import json_schema
+    from recsys_cli.models.registry import registry
+
+    click.echo(json.dumps(json_schema(registry(plugins)), indent=2))

@@ -1,0 +1,131 @@
+"""Events to interactions: index the ids, order the rows and settle repeated pairs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from recsys_cli.data.interactions import Interactions, narrowed
+from recsys_cli.data.read.events import Events, index_ids, join
+from recsys_cli.data.read.times import settle_order
+from recsys_cli.kernels.ordering import pair_order
+from recsys_cli.kernels.sparse import Rows, starts_of, totals
+from recsys_cli.support import threads
+from recsys_cli.support.errors import InputError
+
+
+class TimesNeeded(Exception):
+    """Ratings conflict, and the time column that would settle them was not read."""
+
+
+@dataclass
+class Columns:
+    """Indexed rows in any order. `arrange` empties it."""
+
+    users: np.ndarray | None
+    items: np.ndarray
+    ratings: np.ndarray | None
+    times: np.ndarray | None
+
+
+def assemble(files: list[Events], rule: str | None) -> list[Interactions]:
+    """Each file's interactions, all over the same users and items."""
+    for events in files:
+        if not events.rows:
+            raise InputError(f"{events.name} has no ratings.")
+    user_ids, users = _index([events.users for events in files])
+    item_ids, items = _index([events.items for events in files])
+    seconds = settle_order([part for events in files for part in events.times])
+    parts = []
+    for events in files:
+        times = [seconds.pop(0) for _ in range(len(events.times))]
+        events.times.clear()
+        columns = Columns(
+            users.pop(0),
+            items.pop(0),
+            join(events.ratings) if events.ratings else None,
+            join(times) if times else None,
+        )
+        parts.append(arrange(columns, user_ids, item_ids, rule, events.place_of, events.has_times))
+    return parts
+
+
+def _index(columns: list[list]) -> tuple[pa.Array, list[np.ndarray]]:
+    ends = np.cumsum([sum(map(len, pieces)) for pieces in columns])
+    pieces = [pieces.pop(0) for pieces in columns for _ in range(len(pieces))]
+    ids, indices = index_ids(pieces)
+    return ids, np.split(indices, ends[:-1])
+
+
+def arrange(
+    columns: Columns,
+    user_ids: pa.Array,
+    item_ids: pa.Array,
+    rule: str | None,
+    place_of: Callable[[int], str] = str,
+    has_times: bool = False,
+) -> Interactions:
+    assert columns.users is not None
+    starts = starts_of(totals(columns.users, len(user_ids)))
+    order = pair_order(columns.users, columns.items, (len(user_ids), len(item_ids)))
+    columns.users = None
+    if order is not None:  # One column at a time, to keep the peak of memory low.
+        columns.items = _take(columns.items, order)
+        columns.ratings = None if columns.ratings is None else _take(columns.ratings, order)
+        columns.times = None if columns.times is None else _take(columns.times, order)
+    items, ratings, times = columns.items, columns.ratings, columns.times
+
+    opens = np.ones(len(items) + 1, bool)
+    np.not_equal(items[1:], items[:-1], out=opens[1:-1])
+    opens[starts] = True
+    if opens.all():
+        ratings = np.ones(len(items), np.float32) if ratings is None else ratings
+        return Interactions(user_ids, item_ids, Rows(starts, items, ratings, len(item_ids)), times)
+
+    def complaint(first: int, second: int, fault: str) -> InputError:
+        user = user_ids[np.searchsorted(starts, first, side="right") - 1]
+        rows = [first, second] if order is None else order[[first, second]].tolist()
+        return InputError(
+            f"{place_of(rows[0])} and {place_of(rows[1])}: user `{user}` rates item "
+            f"`{item_ids[items[first]]}` {fault}. Remove one, or set `dataset.duplicates` to "
+            "`latest` (the later line wins a tie) or `sum`."
+        )
+
+    bounds = np.flatnonzero(opens)
+    firsts, sizes = bounds[:-1], np.diff(bounds)
+    if rule == "error":
+        raise complaint((second := int(np.argmin(opens))) - 1, second, "twice")
+    latest = None if times is None else np.maximum.reduceat(times, firsts)
+    if ratings is None:
+        merged = np.ones(len(firsts)) if rule == "latest" else sizes
+    elif rule == "sum":
+        merged = _sums(ratings, firsts, sizes)
+    else:
+        rows = np.arange(len(items))
+        current = True if latest is None else times == np.repeat(latest, sizes)
+        winners = np.maximum.reduceat(rows * current, firsts)
+        merged = ratings[winners]
+        conflicts = np.flatnonzero(current & (ratings != np.repeat(merged, sizes)))
+        if len(conflicts) and has_times and times is None:
+            raise TimesNeeded
+        if len(conflicts) and rule is None:
+            winner = winners[np.searchsorted(winners, conflicts[0])]
+            raise complaint(conflicts[0], winner, "in two ways, and no time tells which is later")
+    kept = Rows(np.searchsorted(bounds, starts), items[firsts], narrowed(merged), len(item_ids))
+    return Interactions(user_ids, item_ids, kept, latest)
+
+
+def _sums(ratings: np.ndarray, firsts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    if ratings.dtype == np.float64:  # Rounding must not depend on the order of rows in the file.
+        ratings = ratings[np.lexsort((ratings, np.repeat(firsts, sizes)))]
+    return np.add.reduceat(ratings, firsts, dtype=np.float64)
+
+
+def _take(values: np.ndarray, order: np.ndarray) -> np.ndarray:
+    taken, step = np.empty_like(values), 1 << 18
+    threads.each(
+        lambda at: values.take(order[at : at + step], out=taken[at : at + step], mode="clip"),
+        range(0, len(order), step),
+    )
+    return taken

@@ -1,0 +1,1 @@
+"""Files to rows. Every line is read, counted as skipped, or named in an error."""

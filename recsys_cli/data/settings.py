@@ -1,0 +1,149 @@
+"""The `dataset` and `split` sections of a config."""
+
+import codecs
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
+
+from recsys_cli.data.catalogue import CATALOGUE
+from recsys_cli.support.errors import suggest
+from recsys_cli.support.settings import BadKey, Settings
+
+
+def _from_config_folder(path: Path, info: ValidationInfo) -> Path:
+    folder = Path((info.context or {}).get("folder", "."))
+    return (folder / path.expanduser()).resolve()
+
+
+ConfigPath = Annotated[Path, AfterValidator(_from_config_folder)]
+Format = Literal["table", "netflix", "lastfm-1k", "lastfm-360k", "matrix"]
+Column = Annotated[int, Field(ge=1, strict=True)] | str | None
+
+
+class Columns(Settings):
+    """Each column by header name or by position from 1. `null` says that there is none."""
+
+    user: Column = None
+    item: Column = None
+    rating: Column = None
+    timestamp: Column = None
+
+    def resolved(self) -> dict[str, Any]:
+        return self.model_dump(exclude_unset=True)
+
+
+class Reading(Settings):
+    """How to read a table. Whatever is left out is inferred."""
+
+    columns: Columns = Columns()
+    separator: Annotated[str, Field(min_length=1)] | None = None
+    """Between fields. `tab` and `space` are understood."""
+    header: bool | None = None
+    """Whether the first row names the columns."""
+    skip_rows: Annotated[int, Field(ge=0)] | None = None
+    """Lines above the table."""
+    encoding: str | None = None
+    """Needed for anything but UTF-8, UTF-16 and Windows-1252."""
+    quotes: bool | None = None
+    """Whether double quotes enclose fields. If false, they are ordinary characters."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark. The other mark then groups thousands."""
+    date_order: Literal["day-first", "month-first"] | None = None
+    """How to read a date such as 01/02/2024."""
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str | None) -> str | None:
+        try:
+            b"".decode(name or "utf-8") or "a".encode(name or "utf-8")
+        except LookupError:
+            raise ValueError("is not a text encoding. Try utf-8, utf-16 or cp1252") from None
+        return name and codecs.lookup(name).name
+
+    @field_validator("separator")
+    @classmethod
+    def _spelled_separator(cls, separator: str | None) -> str | None:
+        return {"tab": "\t", "\\t": "\t", "space": " "}.get(separator or "", separator)
+
+
+class Dataset(Reading):
+    name: str | None = None
+    """A data set of the catalogue: see `recsys datasets list`."""
+    path: ConfigPath | None = None
+    """A ratings file, relative to the config."""
+    format: Format = "table"
+    """The layout of the file at `path`."""
+    threshold: float = 0
+    """A rating's weight is max(rating - threshold, 0)."""
+    duplicates: Literal["latest", "sum", "error"] | None = None
+    """What a repeated pair of user and item means."""
+    min_user_ratings: int = Field(1, ge=1)
+    """Users with fewer ratings are removed, again and again until none is left."""
+    min_item_ratings: int = Field(1, ge=1)
+    """Likewise for items."""
+    shuffle: bool = False
+    """Permute the user column: a control in which users share nothing but item popularity."""
+
+    def unused(self) -> dict[str, str]:
+        if self.name:
+            return dict.fromkeys(["path", "format", *Reading.keys()], "`name`")
+        if self.format != "table":
+            return dict.fromkeys(Reading.keys(), f"`format: {self.format}`")
+        return {}
+
+    def resolved(self) -> dict[str, Any]:
+        values = super().resolved() | {"columns": self.columns.resolved()}
+        return {key: value for key, value in values.items() if value not in (None, {})}
+
+    @model_validator(mode="after")
+    def _in_catalogue(self) -> Self:
+        if self.name is not None and self.name not in CATALOGUE:
+            hint = suggest(self.name, CATALOGUE)
+            raise BadKey(f"is not in the catalogue. {hint} For a file, use `path`", "name")
+        return self
+
+
+_KEYS_OF_METHOD = {
+    "holdout": {"test_fraction", "repeats"},
+    "kfold": {"folds", "repeats"},
+    "temporal": {"test_fraction"},
+    "leave-last-out": {"n"},
+    "given": {"train", "test"},
+}
+
+
+class Splitting(Settings):
+    method: Literal["holdout", "kfold", "temporal", "leave-last-out", "given"] = "holdout"
+    test_fraction: float = Field(0.2, gt=0, lt=1)
+    """The share of ratings to test on (holdout, temporal)."""
+    folds: int = Field(5, ge=2, le=100)
+    """The number of parts, each tested once (kfold)."""
+    repeats: int = Field(1, ge=1, le=1000)
+    """How many times to split afresh (holdout, kfold)."""
+    n: int = Field(1, ge=1)
+    """How many of each user's latest ratings to test on (leave-last-out)."""
+    train: list[ConfigPath] = []
+    """One or more training files (given). Default: the catalogued set's own split."""
+    test: list[ConfigPath] = []
+    """As many test files (given)."""
+
+    def unused(self) -> dict[str, str]:
+        others = set().union(*_KEYS_OF_METHOD.values()) - _KEYS_OF_METHOD[self.method]
+        return dict.fromkeys(sorted(others), f"`method: {self.method}`")
+
+    @property
+    def by_time(self) -> bool:
+        return self.method in ("temporal", "leave-last-out")
+
+    @field_validator("train", "test", mode="before", json_schema_input_type=str | list[str])
+    @classmethod
+    def _one_or_many(cls, paths: object) -> object:
+        return [paths] if isinstance(paths, str | Path) else paths
+
+    @model_validator(mode="after")
+    def _paired(self) -> Self:
+        if len(self.train) != len(self.test):
+            counts = f"{len(self.train)} train and {len(self.test)} test files"
+            raise BadKey(f"names {counts}. Give one test file for each train file")
+        return self

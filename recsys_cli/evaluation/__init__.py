@@ -1,0 +1,1 @@
+"""Who is evaluated, on which candidates, by which metrics."""

@@ -1,0 +1,39 @@
+"""How far a model is just popularity."""
+
+import numpy as np
+
+from recsys_cli.evaluation.judge import Judge
+from recsys_cli.evaluation.settings import leading_metric, name_and_cutoff
+from recsys_cli.kernels.ranking import NO_ITEM, Lists, look_up
+from recsys_cli.kernels.sparse import Rows, starts_of
+
+
+class Audit:
+    """Compares lists with those of popularity and of average rating, on the leading metric."""
+
+    def __init__(self, judge: Judge, popular: Lists, average: Lists) -> None:
+        self._judge = judge
+        self.metric = leading_metric(judge.evaluation.metrics)
+        self._n = name_and_cutoff(self.metric)[1]
+        self._pop_value = judge.measure(popular, [self.metric])[self.metric].value
+        self._others = {
+            "pop_overlap": self._as_rows(popular),
+            "avg_overlap": self._as_rows(average),
+        }
+
+    def _as_rows(self, lists: Lists) -> Rows:
+        listed = lists.items[:, : self._n] != NO_ITEM
+        items = lists.items[:, : self._n][listed].astype(np.uint32)
+        width = self._judge.relevant.width
+        return Rows(starts_of(listed.sum(axis=1)), items, np.ones(len(items)), width)
+
+    def of(self, lists: Lists) -> dict[str, object]:
+        """An overlap is the share of the model's recommendations that the baseline makes too."""
+        items = np.ascontiguousarray(lists.items[:, : self._n])
+        total, users = np.count_nonzero(items != NO_ITEM), np.arange(len(items))
+        overlaps = {
+            name: len(look_up(items, users, rows)[0]) / total if total else np.nan
+            for name, rows in self._others.items()
+        }
+        value = self._judge.measure(lists, [self.metric])[self.metric].value
+        return {"metric": self.metric, "value": value, "pop_value": self._pop_value, **overlaps}

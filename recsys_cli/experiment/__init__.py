@@ -1,0 +1,1 @@
+"""Config, data, splits, models, results: the Python API, which the commands call."""

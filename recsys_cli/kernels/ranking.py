@@ -1,0 +1,248 @@
+"""From scores to ranked lists, under the protocol's candidates. Every model ends here."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from recsys_cli.kernels.chance import draw
+from recsys_cli.kernels.jit import inner, kernel, unsigned
+from recsys_cli.kernels.selection import Entries, entries, shortlist, sort_best
+from recsys_cli.kernels.sparse import Rows
+
+NO_ITEM = -1
+LOWEST = float(np.finfo(np.float64).min)
+
+
+class Lists(NamedTuple):
+    """Users x ranks, or settings x users x ranks. Short lists end in NO_ITEM."""
+
+    items: np.ndarray
+    scores: np.ndarray
+
+
+def empty_lists(*shape: int) -> Lists:
+    return Lists(np.full(shape, NO_ITEM, np.int32), np.full(shape, -np.inf))
+
+
+class Candidates(NamedTuple):
+    """The items that each user may be given: the `common` ones, with that user's exceptions."""
+
+    common: np.ndarray
+    starts: np.ndarray
+    exceptions: np.ndarray
+    added: bool
+    """Whether the exceptions are added (`test-ratings`) or removed (rated items)."""
+
+
+class Desk(NamedTuple):
+    """The scratch space for ranking one user at a time."""
+
+    eligible: np.ndarray
+    found: Entries
+    spare: Entries
+
+
+def desk_for(candidates: Candidates) -> Desk:
+    size = len(candidates.common) + 1
+    return Desk(candidates.common.copy(), entries(size), entries(size))
+
+
+@inner
+def enter(candidates: Candidates, user: int, eligible: np.ndarray) -> None:
+    """Make `eligible` the mask of this user's candidates."""
+    for p in range(unsigned(candidates.starts[user]), unsigned(candidates.starts[user + 1])):
+        eligible[candidates.exceptions[p]] = candidates.added
+
+
+@inner
+def leave(candidates: Candidates, user: int, eligible: np.ndarray) -> None:
+    for p in range(unsigned(candidates.starts[user]), unsigned(candidates.starts[user + 1])):
+        eligible[candidates.exceptions[p]] = candidates.common[candidates.exceptions[p]]
+
+
+@inner
+def settle(score: float) -> float:
+    """Round to 40 bits, so that scores which differ only by rounding noise are a tie."""
+    spread = score * 8193.0
+    return spread - (spread - score) if abs(score) < 1e300 else score
+
+
+@inner
+def write_list(desk: Desk, size: int, items: np.ndarray, scores: np.ndarray) -> None:
+    """Write the best of the `size` scored items in `desk.found` as one user's list."""
+    for p in range(size):
+        desk.found.keys[p] = settle(desk.found.keys[p])
+    for rank in range(sort_best(desk.found, size, len(items), desk.spare)):
+        items[rank], scores[rank] = desk.found.ids[rank], desk.found.keys[rank]
+
+
+@inner
+def add_leading(
+    candidates: Candidates, user: int, order: np.ndarray, n: int, desk: Desk, size: int
+) -> int:
+    """Append items to `desk.found.ids` that include the first n eligible ones in `order`."""
+    if candidates.added:
+        order = candidates.exceptions[candidates.starts[user] : candidates.starts[user + 1]]
+        n = len(order)
+    stop = size + n
+    for p in range(len(order)):
+        if size == stop:
+            break
+        desk.found.ids[size] = order[p]
+        size += desk.eligible[order[p]]
+    return size
+
+
+def best_first(scores: np.ndarray, candidates: Candidates) -> np.ndarray:
+    """The common candidates that have a score above -inf, in ranking order."""
+    order = np.argsort(-scores, kind="stable")
+    return order[(candidates.common & (scores > -np.inf))[order]].astype(np.uint32)
+
+
+def rank_rows(scores: np.ndarray, users: np.ndarray, candidates: Candidates, n: int) -> Lists:
+    """Rank one row of `scores` for each user. Items that score -inf are left out."""
+    lists = empty_lists(len(users), n)
+    row, peaks = np.empty((2, scores.shape[1]), scores.dtype)
+    _rank_rows(scores, users, candidates, desk_for(candidates), row, peaks, lists)
+    return lists
+
+
+@kernel
+def _rank_rows(
+    scores: np.ndarray,
+    users: np.ndarray,
+    candidates: Candidates,
+    desk: Desk,
+    row: np.ndarray,
+    peaks: np.ndarray,
+    lists: Lists,
+) -> None:
+    for u in range(len(users)):
+        enter(candidates, users[u], desk.eligible)
+        given = scores[u]
+        for item in range(len(row)):
+            score = given[item]
+            row[item] = score if desk.eligible[item] else np.float32(-np.inf)
+        size = shortlist(row, len(row), lists.items.shape[1], LOWEST, peaks, desk.found)
+        for p in range(size):
+            desk.found.keys[p] = row[desk.found.ids[p]]
+        write_list(desk, size, lists.items[u], lists.scores[u])
+        leave(candidates, users[u], desk.eligible)
+
+
+def rank_shared(
+    users: np.ndarray, scores: np.ndarray, order: np.ndarray, candidates: Candidates, n: int
+) -> Lists:
+    """Rank the same `scores` for every user. `order` is `best_first` of them."""
+    lists = empty_lists(len(users), n)
+    _rank_shared(users, scores, order, candidates, desk_for(candidates), lists)
+    return lists
+
+
+@kernel
+def _rank_shared(
+    users: np.ndarray,
+    scores: np.ndarray,
+    order: np.ndarray,
+    candidates: Candidates,
+    desk: Desk,
+    lists: Lists,
+) -> None:
+    for u in range(len(users)):
+        enter(candidates, users[u], desk.eligible)
+        size = 0
+        for p in range(add_leading(candidates, users[u], order, lists.items.shape[1], desk, size)):
+            item = desk.found.ids[p]
+            desk.found.ids[size], desk.found.keys[size] = item, scores[item]
+            size += scores[item] > -np.inf
+        write_list(desk, size, lists.items[u], lists.scores[u])
+        leave(candidates, users[u], desk.eligible)
+
+
+def rank_sparse(users: np.ndarray, scores: Rows, candidates: Candidates, n: int) -> Lists:
+    """Rank the items in each user's row of `scores`, and no others."""
+    lists = empty_lists(len(users), n)
+    _rank_sparse(users, scores, candidates, desk_for(candidates), lists)
+    return lists
+
+
+@kernel
+def _rank_sparse(
+    users: np.ndarray, scores: Rows, candidates: Candidates, desk: Desk, lists: Lists
+) -> None:
+    for u in range(len(users)):
+        enter(candidates, users[u], desk.eligible)
+        size = 0
+        for p in range(scores.starts[users[u]], scores.starts[users[u] + 1]):
+            desk.found.ids[size], desk.found.keys[size] = scores.columns[p], scores.values[p]
+            size += desk.eligible[scores.columns[p]]
+        write_list(desk, size, lists.items[u], lists.scores[u])
+        leave(candidates, users[u], desk.eligible)
+
+
+def rank_randomly(users: np.ndarray, seed: int, candidates: Candidates, n: int) -> Lists:
+    """The start of a seeded shuffle of each user's candidates, scored 1 / rank."""
+    lists = empty_lists(len(users), n)
+    common = np.flatnonzero(candidates.common).astype(np.uint32)
+    _rank_randomly(users, seed, common, candidates, desk_for(candidates), lists)
+    return lists
+
+
+@kernel
+def _rank_randomly(
+    users: np.ndarray,
+    seed: int,
+    common: np.ndarray,
+    candidates: Candidates,
+    desk: Desk,
+    lists: Lists,
+) -> None:
+    swaps = desk.spare.ids
+    for u in range(len(users)):
+        enter(candidates, users[u], desk.eligible)
+        deck = common
+        if candidates.added:
+            size = add_leading(candidates, users[u], common, len(deck), desk, np.int64(0))
+            deck = desk.found.ids[:size]
+        drawn = rank = 0
+        while drawn < len(deck) and rank < lists.items.shape[1]:
+            other = drawn + draw(seed, (users[u] << 32) + drawn, len(deck) - drawn)
+            deck[drawn], deck[other], swaps[drawn] = deck[other], deck[drawn], other
+            if desk.eligible[deck[drawn]]:
+                lists.items[u, rank], lists.scores[u, rank] = deck[drawn], 1 / (rank + 1)
+                rank += 1
+            drawn += 1
+        for p in range(drawn - 1, -1, -1):  # The next user starts from the same deck.
+            deck[p], deck[swaps[p]] = deck[swaps[p]], deck[p]
+        leave(candidates, users[u], desk.eligible)
+
+
+def look_up(lists: np.ndarray, users: np.ndarray, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+    """The flat places in `lists` whose item has a value above 0 in its user's row; those values."""
+    size = min(lists.size, len(rows.columns)) + 1
+    places, values = np.empty(size, np.int64), np.empty(size)
+    found = _look_up(lists, users, rows, np.zeros(rows.width + 1), places, values)
+    return places[:found], values[:found]
+
+
+@kernel
+def _look_up(
+    lists: np.ndarray,
+    users: np.ndarray,
+    rows: Rows,
+    by_item: np.ndarray,
+    places: np.ndarray,
+    values: np.ndarray,
+) -> int:
+    found = 0
+    for u in range(len(users)):
+        start, stop = unsigned(rows.starts[users[u]]), unsigned(rows.starts[users[u] + 1])
+        for p in range(start, stop):
+            by_item[rows.columns[p]] = rows.values[p]
+        for rank in range(lists.shape[1]):
+            value = by_item[lists[u, rank]]  # NO_ITEM reads the extra last slot.
+            places[found], values[found] = u * lists.shape[1] + rank, value
+            found += value > 0
+        for p in range(start, stop):
+            by_item[rows.columns[p]] = 0
+    return found

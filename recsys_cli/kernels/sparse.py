@@ -1,0 +1,149 @@
+"""Compressed sparse rows, and the few operations on them that everything else builds on."""
+
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from recsys_cli.kernels.jit import kernel, unsigned
+from recsys_cli.support import threads
+
+
+class Rows(NamedTuple):
+    """Row r holds the entries `starts[r]:starts[r + 1]`."""
+
+    starts: np.ndarray
+    """int64, so that the number of entries can pass 2**31."""
+    columns: np.ndarray
+    """uint32."""
+    values: np.ndarray
+    width: int
+
+    @property
+    def height(self) -> int:
+        return len(self.starts) - 1
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return np.diff(self.starts)
+
+    def owners(self) -> np.ndarray:
+        """The row of each entry."""
+        return np.repeat(np.arange(self.height, dtype=np.uint32), self.lengths)
+
+    def having(self, values: np.ndarray) -> "Rows":
+        return self._replace(values=values)
+
+    def to_scipy(self) -> Any:
+        from scipy.sparse import csr_array
+
+        parts = self.values.astype(float), self.columns.astype(np.int32), self.starts.copy()
+        return csr_array(parts, shape=(self.height, self.width))
+
+
+def starts_of(lengths: np.ndarray) -> np.ndarray:
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=starts[1:])
+    return starts
+
+
+def stack(parts: list[Rows]) -> Rows:
+    """The rows of `parts`, one below the other."""
+    return Rows(
+        starts_of(np.concatenate([part.lengths for part in parts])),
+        np.concatenate([part.columns for part in parts]),
+        np.concatenate([part.values for part in parts]),
+        parts[0].width,
+    )
+
+
+def _shares(rows: Rows) -> list[tuple[int, int]]:
+    """One range of rows for each thread, with about as many entries as the next."""
+    entries = len(rows.columns)
+    parts = min(threads.count(), 1 + entries // max(200_000, rows.width))
+    inside = np.searchsorted(rows.starts, np.arange(1, parts) * entries // parts)
+    return list(pairwise([0, *inside.tolist(), rows.height]))
+
+
+def row_sums(rows: Rows, squared: bool = False, by_column: np.ndarray | None = None) -> np.ndarray:
+    """For each row, the sum of its values (or their squares), each times `by_column[column]`."""
+    sums = np.empty(rows.height)
+    factors = np.empty(0) if by_column is None else by_column
+    threads.each(lambda share: _row_sums(rows, *share, squared, factors, sums), _shares(rows))
+    return sums
+
+
+@kernel
+def _row_sums(
+    rows: Rows, first: int, last: int, squared: bool, factors: np.ndarray, sums: np.ndarray
+) -> None:
+    for row in range(first, last):
+        total = 0.0
+        for p in range(unsigned(rows.starts[row]), unsigned(rows.starts[row + 1])):
+            value = np.float64(rows.values[p])
+            value *= value if squared else 1.0
+            total += value * factors[rows.columns[p]] if len(factors) else value
+        sums[row] = total
+
+
+def totals(keys: np.ndarray, size: int, values: np.ndarray | None = None) -> np.ndarray:
+    """`np.bincount`, without its 8-byte copies of both arguments."""
+    sums = np.zeros(size)
+    _totals(keys, np.empty(0, np.float32) if values is None else values, sums)
+    return sums.astype(np.int64) if values is None else sums
+
+
+@kernel
+def _totals(keys: np.ndarray, values: np.ndarray, sums: np.ndarray) -> None:
+    for p in range(len(keys)):
+        sums[keys[p]] += values[p] if len(values) else 1.0
+
+
+def select(rows: Rows, keep: np.ndarray) -> Rows:
+    """The entries that the mask `keep` marks."""
+    size = int(np.count_nonzero(keep))
+    columns, values = np.empty(size + 1, np.uint32), np.empty(size + 1, rows.values.dtype)
+    starts = np.zeros_like(rows.starts)
+    _select(rows, keep, Rows(starts, columns, values, rows.width))
+    return Rows(starts, columns[:size], values[:size], rows.width)
+
+
+@kernel
+def _select(rows: Rows, keep: np.ndarray, kept: Rows) -> None:
+    size = unsigned(0)
+    for row in range(len(rows.starts) - 1):
+        for p in range(unsigned(rows.starts[row]), unsigned(rows.starts[row + 1])):
+            kept.columns[size] = rows.columns[p]
+            kept.values[size] = rows.values[p]
+            size += unsigned(keep[p])
+        kept.starts[row + 1] = size
+
+
+def transpose(rows: Rows) -> Rows:
+    """The transposed matrix, with each row's columns ascending."""
+    shares = _shares(rows)
+    counts = threads.each(
+        lambda share: totals(rows.columns[slice(*rows.starts[list(share)])], rows.width), shares
+    )
+    starts = starts_of(np.sum(counts, axis=0))
+    cursors = np.cumsum([starts[:-1], *counts[:-1]], axis=0)
+    result = Rows(starts, np.empty_like(rows.columns), np.empty_like(rows.values), rows.height)
+    threads.each(lambda n: _scatter(rows, *shares[n], cursors[n], result), range(len(shares)))
+    return result
+
+
+@kernel
+def _scatter(rows: Rows, first: int, last: int, cursors: np.ndarray, result: Rows) -> None:
+    for row in range(first, last):
+        for p in range(unsigned(rows.starts[row]), unsigned(rows.starts[row + 1])):
+            place = unsigned(cursors[rows.columns[p]])
+            cursors[rows.columns[p]] += 1
+            result.columns[place] = row
+            result.values[place] = rows.values[p]
+
+
+def take_rows(rows: Rows, chosen: np.ndarray) -> Rows:
+    lengths = rows.starts[chosen + 1] - rows.starts[chosen]
+    starts = starts_of(lengths)
+    entries = np.arange(starts[-1]) + np.repeat(rows.starts[chosen] - starts[:-1], lengths)
+    return Rows(starts, rows.columns[entries], rows.values[entries], rows.width)

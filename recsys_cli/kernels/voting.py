@@ -1,0 +1,224 @@
+"""Neighbourhood scores: sparse row times sparse matrix, ranked after each stage of neighbours.
+
+On the user side the left rows are neighbours and the right rows are ratings; on the item side it
+is the other way round. The side that holds neighbours has one row for each owner and stage, so
+that every k of a grid continues the sums of the k before it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from recsys_cli.kernels.jit import inner, kernel, unsigned
+from recsys_cli.kernels.ranking import (
+    Candidates,
+    Desk,
+    Lists,
+    desk_for,
+    empty_lists,
+    enter,
+    leave,
+    write_list,
+)
+from recsys_cli.kernels.selection import shortlist
+from recsys_cli.kernels.sparse import Rows, transpose
+from recsys_cli.kernels.vectors import prefetch
+
+
+class Ballot(NamedTuple):
+    """How the sums of one similarity become the scores of each of its variants."""
+
+    user_side: bool
+    cuts: np.ndarray
+    """The k of each stage, ascending."""
+    stage: np.ndarray
+    normalized: np.ndarray
+    min_neighbors: np.ndarray
+    numerators: np.ndarray
+    """For each neighbour b, n(a,b) / w(a,b)."""
+    factors: np.ndarray
+    """For plain and for normalised scores, a last factor on each item. Empty if all are 1."""
+
+
+def in_stages(neighbors: Rows, cuts: np.ndarray, reverse: bool) -> Rows:
+    """Lists that are best first, as rows `owner * stages + stage`.
+
+    With `reverse`, the neighbour is the owner, and the row lists those who chose it.
+    """
+    stages, lengths = len(cuts), neighbors.lengths
+    ends = neighbors.starts[:-1, None] + np.minimum(lengths[:, None], cuts)
+    staged = neighbors._replace(starts=np.concatenate([[0], ends.ravel()]))
+    if not reverse:
+        return staged
+    if stages > 1:
+        stage = np.repeat(np.tile(np.arange(stages, dtype=np.uint32), len(lengths)), staged.lengths)
+        stage += neighbors.columns * np.uint32(stages)
+        neighbors = neighbors._replace(columns=stage, width=neighbors.width * stages)
+    return transpose(neighbors)
+
+
+class _Sums(NamedTuple):
+    a: np.ndarray
+    z: np.ndarray
+    terms: np.ndarray
+    touched: np.ndarray
+    seen: np.ndarray
+    row: np.ndarray
+
+
+def vote(
+    users: np.ndarray,
+    left_rows: np.ndarray,
+    left: Rows,
+    right: Rows,
+    first_item: int,
+    ballot: Ballot,
+    candidates: Candidates,
+    n: int,
+) -> Lists:
+    """Variants x users x ranks. `left_rows` are the users' owner numbers in `left`.
+
+    The columns of `right` are the items from `first_item` on.
+    """
+    lists, size = empty_lists(len(ballot.stage), len(users), n), right.width
+    sums = _Sums(
+        np.zeros(size),
+        np.zeros(size),
+        np.zeros(size, np.int32),
+        np.empty(size + 1, np.uint32),
+        np.zeros(size, bool),
+        np.empty(size),
+    )
+    counted = ballot.stage[ballot.normalized | (ballot.min_neighbors > 1)].max(initial=-1)
+    desk = desk_for(candidates)
+    _vote(users, left_rows, left, right, first_item, ballot, counted, candidates, sums, desk, lists)
+    return lists
+
+
+@kernel
+def _vote(
+    users: np.ndarray,
+    left_rows: np.ndarray,
+    left: Rows,
+    right: Rows,
+    first_item: int,
+    ballot: Ballot,
+    counted: int,
+    candidates: Candidates,
+    sums: _Sums,
+    desk: Desk,
+    lists: Lists,
+) -> None:
+    """Z and its number of terms are kept up to the stage `counted`."""
+    stages, width = len(ballot.cuts), right.width
+    for u in range(len(users)):
+        enter(candidates, users[u], desk.eligible)
+        # Touched items are listed while they are few; after that (-1), all items are looked at.
+        touched = 0
+        for stage in range(stages):
+            row = left_rows[u] * stages + stage if ballot.user_side else left_rows[u]
+            step, shift = (1, 0) if ballot.user_side else (stages, stage)
+            start, stop = left.starts[row], left.starts[row + 1]
+            _add(left, start, stop, right, step, shift, ballot, stage <= counted, sums)
+            if touched >= 0:
+                touched = _list(left, start, stop, right, step, shift, sums, touched)
+            for v in range(len(ballot.stage)):
+                if ballot.stage[v] == stage:
+                    size = _score(ballot, v, first_item, sums, touched, lists.items.shape[2], desk)
+                    write_list(desk, size, lists.items[v, u], lists.scores[v, u])
+        for p in range(touched):
+            item = sums.touched[p]
+            sums.a[item], sums.z[item], sums.terms[item], sums.seen[item] = 0, 0, 0, False
+        if touched < 0:
+            for item in range(width):
+                sums.a[item] = 0
+            for item in range(width if counted >= 0 else 0):
+                sums.z[item], sums.terms[item] = 0, 0
+        leave(candidates, users[u], desk.eligible)
+
+
+@inner
+def _add(
+    left: Rows,
+    start: int,
+    stop: int,
+    right: Rows,
+    step: int,
+    shift: int,
+    ballot: Ballot,
+    counting: bool,
+    sums: _Sums,
+) -> None:
+    a, z, terms, items, values = sums.a, sums.z, sums.terms, right.columns, right.values
+    for e in range(start, stop):
+        ahead = right.starts[left.columns[min(e + 2, stop - 1)] * step + shift]
+        prefetch(items, ahead)
+        prefetch(values, ahead)
+        row, weight = left.columns[e] * step + shift, np.float64(left.values[e])
+        first, last = unsigned(right.starts[row]), unsigned(right.starts[row + 1])
+        if counting:
+            numerator = ballot.numerators[left.columns[e]]
+            for p in range(first, last):
+                item, value = items[p], values[p]
+                a[item] += weight * value
+                z[item] += numerator * (weight if ballot.user_side else value)
+                terms[item] += 1
+        elif weight != 0:
+            for p in range(first, last):
+                a[items[p]] += weight * values[p]
+
+
+@inner
+def _list(
+    left: Rows, start: int, stop: int, right: Rows, step: int, shift: int, sums: _Sums, size: int
+) -> int:
+    """Extend the list of touched items, or give it up (-1) if a scan of all would be quicker."""
+    additions = size
+    for e in range(start, stop):
+        row = left.columns[e] * step + shift
+        additions += right.starts[row + 1] - right.starts[row]
+        if 4 * additions > right.width:
+            for p in range(size):
+                sums.seen[sums.touched[p]] = False
+            return -1
+    for e in range(start, stop):
+        row = left.columns[e] * step + shift
+        for p in range(unsigned(right.starts[row]), unsigned(right.starts[row + 1])):
+            item = right.columns[p]
+            sums.touched[size] = item
+            size += not sums.seen[item]
+            sums.seen[item] = True
+    return size
+
+
+@inner
+def _score(
+    ballot: Ballot, v: int, first_item: int, sums: _Sums, touched: int, n: int, desk: Desk
+) -> int:
+    """Put the items that may be among variant v's best n on the desk, with their scores."""
+    a, z, terms, row = sums.a, sums.z, sums.terms, sums.row
+    normalized, needed = ballot.normalized[v], ballot.min_neighbors[v]
+    eligible, factors = desk.eligible[first_item:], ballot.factors[int(normalized), first_item:]
+    needed = needed if normalized or needed > 1 else 0
+    size = len(a) if touched < 0 else touched
+    if touched >= 0:
+        for p in range(size):
+            item = sums.touched[p]
+            score = a[item] / z[item] if normalized else a[item]
+            score *= factors[item] if len(factors) else 1.0
+            row[p] = score if eligible[item] & (terms[item] >= needed) else 0.0
+    else:
+        for p in range(size):
+            score = a[p]
+            row[p] = score if eligible[p] else 0.0
+        for p in range(size if needed else 0):
+            score = row[p] / z[p] if normalized else row[p]
+            row[p] = score if terms[p] >= needed else 0.0
+        for p in range(size if len(factors) else 0):
+            row[p] *= factors[p]
+    count = shortlist(row, size, n, 1e-300, desk.spare.keys, desk.found)
+    for p in range(count):
+        place = desk.found.ids[p]
+        desk.found.keys[p] = row[place]
+        desk.found.ids[p] = first_item + (place if touched < 0 else sums.touched[place])
+    return count

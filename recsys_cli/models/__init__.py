@@ -1,0 +1,1 @@
+"""The models, one file to a family. They score; masking, ranking and metrics are shared."""

@@ -1,0 +1,21 @@
+"""What iALS and PPC share: starting factors, and blocks of rows."""
+
+import numpy as np
+
+from recsys_cli.kernels.chance import seed_from
+from recsys_cli.kernels.sparse import Rows
+from recsys_cli.models.training import blocks_of
+
+
+def uniform_start(rows: Rows, size: int, *seed: object) -> np.ndarray:
+    """Numbers from [0, 1). Rows without entries get zeros and use up no draws, so that ids which
+    occur only in the test part change nothing."""
+    active = rows.lengths > 0
+    start = np.zeros((rows.height, size))
+    start[active] = np.random.RandomState(seed_from(*seed) % 2**32).rand(active.sum(), size)
+    return start
+
+
+def row_blocks(rows: Rows, cost: float) -> list[np.ndarray]:
+    """Blocks of all rows, where an entry costs `cost`."""
+    return blocks_of(np.arange(rows.height), (rows.lengths + 10) * cost)

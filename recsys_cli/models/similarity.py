@@ -1,0 +1,101 @@
+"""The similarities: which matrix is multiplied by its transpose, and how G is then weighted."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from recsys_cli.data.feedback import Feedback
+from recsys_cli.kernels.cooccurrence import Index, build_index
+from recsys_cli.kernels.neighbors import Weighting
+from recsys_cli.kernels.sparse import Rows, row_sums, transpose
+
+Side = Literal["user", "item"]
+SimilarityName = Literal["cosine", "probabilistic", "jaccard", "pearson"]
+
+
+@dataclass(frozen=True)
+class Similarity:
+    kind: str
+    """A SimilarityName, or `walk` for RP3beta."""
+    mu: float = 0
+    shrinkage: float = 0
+    alpha: float = 1
+    beta: float = 0
+
+    @property
+    def source(self) -> tuple[str, float]:
+        """Similarities with the same source share their co-occurrences."""
+        return "weights" if self.kind in ("cosine", "probabilistic") else self.kind, self.alpha
+
+
+class Space:
+    """The users or the items, as vectors of one source."""
+
+    def __init__(self, feedback: Feedback, side: Side, source: tuple[str, float]) -> None:
+        by_user = side == "user"
+        self._weights = feedback.liked if by_user else feedback.liked_by
+        across = feedback.liked_by if by_user else feedback.liked
+        self.sums = feedback.activity if by_user else feedback.popularity
+        self._other_sums = feedback.popularity if by_user else feedback.activity
+        kind, alpha = source
+        self._rows, columns = self._weights, None
+        if kind == "weights":
+            columns = across
+        elif kind == "jaccard":
+            self._rows, columns = (m.having(np.ones_like(m.values)) for m in (self._rows, across))
+        elif kind == "pearson":
+            self._rows = _centred(feedback.rated if by_user else transpose(feedback.rated))
+        else:
+            self._rows = _walk_steps(self._weights, across, alpha)
+        self.index: Index = build_index(self._rows, columns)
+
+    def d(self) -> np.ndarray:
+        """D(a), the sum of row a of G."""
+        return row_sums(self._weights, by_column=self._other_sums)
+
+    def weighting(self, similarity: Similarity) -> Weighting:
+        size, kind, shrinkage = self._rows.height, similarity.kind, similarity.shrinkage
+
+        def form(
+            own: np.ndarray | float,
+            other: np.ndarray,
+            base: np.ndarray | float,
+            offset: np.ndarray | float = 0,
+        ) -> Weighting:
+            return Weighting(
+                *(np.broadcast_to(part, size).astype(float) for part in (offset, own, other, base)),
+                overlap=np.array(float(kind == "jaccard")),
+                root=np.array(kind in ("cosine", "pearson")),
+                # Centred sums that are 0 come out as rounding noise.
+                least=np.array(1e-12 if kind == "pearson" else 0.0),
+            )  # type: ignore[misc]
+
+        if kind == "probabilistic":
+            prior = similarity.mu * self.d() / (self.sums.sum() or 1)
+            return form(1, self.sums, similarity.mu, offset=prior)
+        if kind == "jaccard":
+            return form(1, self._rows.lengths, self._rows.lengths + shrinkage)
+        if kind == "walk":
+            leaving = row_sums(_powers(self._weights, similarity.alpha))
+            return form(self.sums**similarity.beta, leaving, 0)
+        squares = row_sums(self._rows, squared=True)
+        return form(squares, squares, shrinkage)
+
+
+def _centred(rated: Rows) -> Rows:
+    """Each weight less its row's mean."""
+    lengths = rated.lengths
+    means = np.repeat(row_sums(rated) / np.maximum(lengths, 1), lengths)
+    centred = rated.values - means
+    return rated.having(np.where(np.abs(centred) > 1e-12 * means, centred, 0.0))
+
+
+def _powers(weights: Rows, alpha: float) -> Rows:
+    return weights.having(weights.values.astype(float) ** alpha)
+
+
+def _walk_steps(by_item: Rows, by_user: Rows, alpha: float) -> Rows:
+    """r^alpha / sqrt(the user's sum of r^alpha): G(i,j) then sums the walks from j to i."""
+    steps = _powers(by_item, alpha)
+    return steps.having(steps.values / np.sqrt(row_sums(_powers(by_user, alpha)))[steps.columns])
