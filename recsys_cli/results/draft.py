@@ -112,7 +112,9 @@ class Draft:
 
     def commit(self, manifest: dict[str, Any]) -> None:
         paths = sorted(
-            path for path in self.path.rglob("*") if path.is_file() and path.name not in (LOCK, IN_USE)
+            path
+            for path in self.path.rglob("*")
+            if path.is_file() and path.name not in (LOCK, IN_USE)
         )
         files = {
             str(PurePosixPath(path.relative_to(self.path))): file_digest(path) for path in paths

@@ -2,20 +2,22 @@
 
 import logging
 import sys
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Iterable, Iterator, Sized
 from contextlib import contextmanager
 from typing import TypeVar
 
 from tqdm import tqdm
 
 T = TypeVar("T")
+LOG_SECONDS = 5
 
 
 class _BetweenBars(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         prefix = "Warning: " if record.levelno >= logging.WARNING else ""
-        with tqdm.external_write_mode(file=sys.stderr):
-            print(prefix + record.getMessage(), file=sys.stderr)
+        over_bar = "\r\x1b[K" if sys.stderr.isatty() else ""
+        sys.stderr.write(f"{over_bar}{prefix}{record.getMessage()}\n")
 
 
 log = logging.getLogger("recsys")
@@ -40,11 +42,24 @@ def shows_progress() -> bool:
 
 
 def progress(steps: Iterable[T], title: str, total: int | None = None) -> Iterable[T]:
-    """Show a bar once `steps` has taken a while: rarely redrawn if the output is a log file."""
+    """Show a bar once `steps` has taken a while. In a log file, it gets a line now and then."""
     if not title or not shows_progress():
         return steps
-    pause = 0.5 if sys.stderr.isatty() else 10
-    return tqdm(steps, title, total, leave=False, delay=pause, mininterval=pause, unit="")
+    if sys.stderr.isatty():
+        return tqdm(steps, title, total, leave=False, delay=0.5, unit="")
+    return _logged(steps, title, len(steps) if isinstance(steps, Sized) else total)
+
+
+def _logged(steps: Iterable[T], title: str, total: int | None) -> Iterator[T]:
+    start = shown = time.monotonic()
+    done = 0
+    for step in steps:
+        yield step
+        del step  # It may be large, and the next one too.
+        done += 1
+        if (now := time.monotonic()) - shown > LOG_SECONDS:
+            shown = now
+            log.info(tqdm.format_meter(done, total, now - start, prefix=title, ascii=True, unit=""))
 
 
 def counted(number: int, noun: str) -> str:

@@ -110,8 +110,8 @@ def _split_regular(chunk: Chunk, layout: Layout) -> Fields | None:
     try:
         table = arrow_csv.read_csv(
             pa.py_buffer(data),
-            arrow_csv.ReadOptions(False, len(data) + 1, column_names=names),
-            arrow_csv.ParseOptions(separator, quote_char=quoted and '"'),
+            arrow_csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
+            arrow_csv.ParseOptions(delimiter=separator, quote_char=quoted and '"'),
             arrow_csv.ConvertOptions(
                 check_utf8=not data.isascii(),
                 column_types=dict.fromkeys(names, pa.string()),

@@ -1,0 +1,29 @@
+"""What both sides of a benchmark share. It runs in both environments."""
+
+import json
+import sys
+import time
+from collections.abc import Callable
+from statistics import median
+from typing import Any
+
+REPEATS = 5
+ENOUGH_SECONDS = 15
+
+
+def repeat(work: Callable[[], Any]) -> dict[str, Any]:
+    """The median time of warm runs, and the check value that `work` returns.
+
+    The first run only warms up, unless it is so long that warming makes no difference.
+    """
+    times: list[float] = []
+    while len(times) <= REPEATS and sum(times) < ENOUGH_SECONDS:
+        start = time.perf_counter()
+        check = work()
+        times.append(time.perf_counter() - start)
+    return {"seconds": median(times[1:] or times), "check": check}
+
+
+def serve(jobs: dict[str, Any]) -> None:
+    """Run the function that the command line names, and print its answer as JSON."""
+    print(json.dumps(jobs[sys.argv[1]](**json.loads(sys.argv[2]))))
