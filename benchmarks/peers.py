@@ -71,7 +71,8 @@ def _irspack(data: Data, settings: Settings) -> Iterator[float]:
             model = irspack.IALSRecommender(
                 train * one["alpha"],
                 n_components=one["factors"],
-                alpha0=1,
+                alpha0=1.0,
+                max_cg_steps=2,  # The fewest that keep its P@10.
                 nu=0,
                 reg=one["regularization"],
                 loss_type="ORIGINAL",
@@ -143,6 +144,7 @@ def whole_script(peer: str, path: str, threshold: float, settings: Settings) -> 
     kinds = {"userId": "int32", "movieId": "int32", "rating": "float32"}
     frame = pd.read_csv(path, engine="pyarrow", usecols=list(kinds), dtype=kinds)
     user, item = (pd.factorize(frame[column])[0] for column in ("userId", "movieId"))
+    item = item.max() - item  # similaripy fails if the last item has no weights.
     weight = np.maximum(frame.rating.to_numpy() - threshold, 0)
     tested = np.random.default_rng(0).random(len(frame)) < 0.2
 

@@ -13,6 +13,7 @@ from recsys_cli.kernels.cooccurrence import (
     terms_of,
 )
 from recsys_cli.kernels.jit import inner, kernel, unsigned
+from recsys_cli.kernels.ranking import settle
 from recsys_cli.kernels.selection import Entries, entries, keep_best, shortlist, sort_best
 from recsys_cli.kernels.sparse import Rows, starts_of
 
@@ -33,6 +34,8 @@ class Weighting(NamedTuple):
     overlap: np.ndarray
     root: np.ndarray
     least: np.ndarray
+    noisy: np.ndarray
+    """Whether G is inexact even for whole ratings, so that w must be rounded for ties to show."""
 
 
 class Search(NamedTuple):
@@ -194,6 +197,7 @@ def _collect(
         else:
             norm = np.sqrt(norm) if weighting.root[s] else norm
             weight = (g + offset) / (norm + base - weighting.overlap[s] * g)
+        weight = settle(weight) if weighting.noisy[s] else weight
         best.keys[size], best.ids[size] = weight, b
         size += (weight >= floor) & (weight > weighting.least[s])
         if size == stop - start:

@@ -26,12 +26,13 @@ class Model(Settings):
 
     name: ClassVar[str]
     source_version: ClassVar[str | None] = ""
-    """A hash of the files that define the class. None if it has no file: then nothing is cached."""
+    """A hash of the files that define the class. None, and so never cached, for a class made in a
+    notebook or inside a function."""
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         file = Path(getattr(sys.modules.get(cls.__module__), "__file__", None) or "")
-        known = cls.source_version is not None and file.is_file()
+        known = cls.source_version is not None and file.is_file() and "<" not in cls.__qualname__
         cls.source_version = digest(cls.source_version, file.read_bytes()) if known else None
 
     def fit(self, train: Training) -> Any:

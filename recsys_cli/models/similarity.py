@@ -69,6 +69,7 @@ class Space:
                 root=np.array(kind in ("cosine", "pearson")),
                 # Centred sums that are 0 come out as rounding noise.
                 least=np.array(1e-12 if kind == "pearson" else 0.0),
+                noisy=np.array(kind in ("pearson", "walk")),
             )  # type: ignore[misc]
 
         if kind == "probabilistic":

@@ -25,9 +25,8 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
 
 def read_csv(path: Path) -> pd.DataFrame:
     labels = dict.fromkeys(("model", "model_a", "model_b"), escape.from_spreadsheet)
-    options = {"keep_default_na": False, "na_values": [""], "float_precision": "round_trip"}
     # Converters keep labels such as `007` and `NA` as they are.
-    return pd.read_csv(path, converters=labels, **options)
+    return pd.read_csv(path, converters=labels, keep_default_na=False, na_values=[""])
 
 
 def ids(indices: np.ndarray, names: pa.Array) -> pa.Array:

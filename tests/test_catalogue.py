@@ -1,0 +1,200 @@
+"""The layouts of public data sets, and downloads."""
+
+import hashlib
+import io
+import tarfile
+import threading
+import zipfile
+from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+
+import pytest
+from helpers import cli, read, rows_of, write_config
+
+from recsys_cli import InputError
+from recsys_cli.data.catalogue import CATALOGUE
+from recsys_cli.data.loading import load
+from recsys_cli.data.settings import Dataset, Splitting
+from recsys_cli.support.cache import Cache
+
+
+def packed(name, files):
+    buffer = io.BytesIO()
+    if name.endswith(".zip"):
+        with zipfile.ZipFile(buffer, "w") as archive:
+            for member, content in files.items():
+                archive.writestr(member, content)
+        return buffer.getvalue()
+    with tarfile.open(fileobj=buffer, mode="w:gz" if name.endswith("gz") else "w") as archive:
+        for member, content in files.items():
+            info = tarfile.TarInfo(member)
+            info.size = len(content)
+            archive.addfile(info, io.BytesIO(content))
+    return buffer.getvalue()
+
+
+def place(name, files):
+    for member, content in files.items():
+        (path := Path("datasets", name, member)).parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+
+
+def loaded(name, method="holdout"):
+    parts, account = load(Dataset(name=name), Splitting(method=method), Cache())
+    return [rows_of(part) for part in parts], account
+
+
+STARS = [("1", "10", 4), ("2", "10", 3), ("2", "30", 5)]
+TABS = b"1\t10\t4\t9\r\n2\t10\t3\t9\r\n2\t30\t5\t9"
+COLONS = TABS.replace(b"\t", b"::")
+COMMAS = b"userId,movieId,rating,timestamp\n" + TABS.replace(b"\t", b",")
+BLOCKS = [b"10:\n1,4,2005-01-02\n2,3,2005-01-03\n", b"20:\n", b"30:\r\n2,5,2005-01-04"]
+PLAYS = 'u1\t2009-05-04T23:08:57Z\t\t"Al\t\tx\nu1\t2009-05-04T23:09:57Z\tm\t"Al\t\t"y\nu2\t2009-05-05T01:00:00Z\t\t坂本\t\tz\n'
+LAYOUTS = {
+    "ml-100k": ({"ml-100k/u.data": TABS, "ml-100k/u.item": b"1|x"}, STARS),
+    "ml-1m": ({"ml-1m/ratings.dat": COLONS, "ml-1m/users.dat": b"1::F"}, STARS),
+    "ml-10m": ({"ml-10M100K/ratings.dat": COLONS}, STARS),
+    **{
+        f"ml-{n}m": ({f"ml-{n}m/ratings.csv": COMMAS, "x/tags.csv": b"a"}, STARS)
+        for n in (20, 25, 32)
+    },
+    "netflix": (
+        {f"combined_data_{n}.txt": block for n, block in enumerate(BLOCKS, 1)}
+        | {"probe.txt": b"1:\n5\n"},
+        STARS,
+    ),
+    "lastfm-1k": (
+        {"lastfm-dataset-1K/userid-timestamp-artid-artname-traid-traname.tsv": PLAYS.encode()},
+        [("u1", '"Al', 2), ("u2", "坂本", 1)],
+    ),
+    "lastfm-360k": (
+        {
+            "d/usersha1-artmbid-artname-plays.tsv": b'a\t\tx\ry\t3\na\tm\t"z\t4\nbroken\nb\t\t\t1\na\tn\t"z\t1\n'
+        },
+        [("a", '"z', 5), ("a", "x\ry", 3)],
+    ),
+    "lastfm-2k": (
+        {"user_artists.dat": b"userID\tartistID\tweight\r\n2\t51\t13883\r\n"},
+        [("2", "51", 13883)],
+    ),
+    "cm100k": ({"cm100k/ratings.txt": TABS}, STARS),
+}
+FIXED_SPLITS = {
+    "coat": {"coat/train.ascii": b"0 4\n3 0\n", "coat/test.ascii": b"5 0\n0 0\n"},
+    "yahoo-r3": {
+        "ydata-ymusic-rating-study-v1_0-train.txt": b"0\t1\t4\n1\t0\t3\n",
+        "ydata-ymusic-rating-study-v1_0-test.txt": b"0\t0\t5\n",
+    },
+}
+
+
+def test_every_set_has_a_fixture():
+    assert {"demo", *LAYOUTS, *FIXED_SPLITS} == set(CATALOGUE)
+
+
+@pytest.mark.parametrize("archive", ["", "x.zip", "x.tar.gz"])
+@pytest.mark.parametrize("name", [*LAYOUTS, *FIXED_SPLITS])
+def test_unpacked_or_not(name, archive, capsys):
+    files = FIXED_SPLITS.get(name) or LAYOUTS[name][0]
+    place(name, {archive: packed(archive, files)} if archive else files)
+    if name in LAYOUTS:
+        assert loaded(name)[0] == [LAYOUTS[name][1]]
+    else:
+        assert loaded(name, "given")[0] == [[("0", "1", 4), ("1", "0", 3)], [("0", "0", 5)]]
+    assert "are published" in capsys.readouterr().err
+
+
+def test_netflix_in_a_tar_in_a_tar():
+    movies = {f"training_set/mv_{n:07}.txt": block for n, block in enumerate(BLOCKS)}
+    outer = {
+        "download/qualifying.txt": b"1:\n5,2005-01-01\n",
+        "download/training_set.tar": packed(".tar", movies),
+    }
+    place("netflix", {"nf_prize_dataset.tar.gz": packed(".tar.gz", outer)})
+    assert [row[:3] for row in loaded("netflix", "temporal")[0][0]] == STARS
+
+
+def test_netflix_blocks_run_across_chunks(monkeypatch):
+    monkeypatch.setattr("recsys_cli.data.read.chunks.CHUNK_BYTES", 50)
+    text = "".join(
+        f"{m}:\n" + "".join(f"{u},{m},2005-01-01\n" for u in range(9)) for m in (1, 2, 3)
+    )
+    assert read(text, format="netflix") == [
+        (str(u), str(m), m) for u in range(9) for m in (1, 2, 3)
+    ]
+    with pytest.raises(InputError, match="line 31: the rating"):
+        read(text + "5,x,2005-01-01\n", format="netflix")
+    with pytest.raises(InputError, match="line 1: expected a `movie:` line"):
+        read("1,2,2005-01-01\n", format="netflix")
+
+
+def test_broken_lastfm_lines_are_counted():
+    place("lastfm-360k", LAYOUTS["lastfm-360k"][0])
+    assert loaded("lastfm-360k")[1].rows["broken_lines_skipped"] == 2
+
+
+@pytest.fixture
+def server(monkeypatch):
+    """Serves `replies` in turn as ml-1m.zip: each a body and the length that it claims."""
+    ratings = "".join(f"{u}::{i}::{1 + u * i % 5}::9\n" for u in range(20) for i in range(u, u + 9))
+    good, replies = packed(".zip", {"ml-1m/ratings.dat": ratings}), []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            body, length = replies.pop(0)
+            self.send_response(200 if body else 404)
+            self.send_header("Content-Length", str(length))
+            self.end_headers()
+            self.wfile.write(body)
+
+    http = HTTPServer(("127.0.0.1", 0), Handler)
+    threading.Thread(target=http.serve_forever, daemon=True).start()
+    checksum = f"sha256:{hashlib.sha256(good).hexdigest()}"
+    monkeypatch.setitem(CATALOGUE, "ml-1m", replace(CATALOGUE["ml-1m"], checksum=checksum))
+    monkeypatch.setenv("RECSYS_MIRROR", f"http://127.0.0.1:{http.server_port}")
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    size = len(good)
+    kinds = {
+        "good": (good, size),
+        "cut": (good[:99], size),
+        "corrupt": (good[::-1], size),
+        "gone": (b"", 0),
+    }
+    yield lambda *names: replies.extend(kinds[name] for name in names)
+    http.shutdown()
+
+
+def test_a_run_fetches_what_is_missing_and_retries(server, monkeypatch):
+    monkeypatch.setattr("recsys_cli.data.store.RETRIES", 2)
+    server("cut", "corrupt", "good")
+    assert (
+        "MovieLens 1M" in cli("run", write_config(dataset={"name": "ml-1m"}), "--no-report").stdout
+    )
+    assert [path.name for path in Path("datasets/ml-1m").iterdir()] == ["ml-1m.zip"]
+    assert "already" in cli("datasets", "fetch", "ml-1m").stdout
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"), [("cut", "Error"), ("corrupt", "checksum"), ("gone", "404")]
+)
+def test_a_bad_download_leaves_nothing(server, reply, cause):
+    server(reply)
+    message = cli("datasets", "fetch", "ml-1m", status=2).stderr
+    assert cause in message and str(Path("datasets/ml-1m").resolve()) in message
+    assert not Path("datasets").exists()
+
+
+def test_a_read_only_data_folder_is_left_alone(server, monkeypatch):
+    Path("shelf").mkdir(mode=0o555)
+    monkeypatch.setenv("RECSYS_DATA_DIR", "shelf")
+    server("good")
+    cli("datasets", "fetch", "ml-1m")
+    assert not list(Path("shelf").iterdir()) and Path("datasets/ml-1m/ml-1m.zip").exists()
+
+
+def test_sets_without_a_download_say_what_to_put_where():
+    message = cli("run", write_config(dataset={"name": "netflix"}), status=2).stderr
+    assert f"nf_prize_dataset.tar.gz in {Path('datasets/netflix').resolve()}" in message
+    listing = cli("datasets", "list").stdout
+    assert all(word in listing for word in (*CATALOGUE, "by hand", "Harper", "research use"))
