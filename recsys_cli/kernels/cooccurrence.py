@@ -11,7 +11,7 @@ import numpy as np
 
 from recsys_cli.kernels.jit import inner, kernel, unsigned
 from recsys_cli.kernels.sparse import Rows, row_sums, transpose
-from recsys_cli.kernels.vectors import prefetch
+from recsys_cli.kernels.vectors import add_product, prefetch
 from recsys_cli.support import threads
 
 TILE = 16384
@@ -182,7 +182,8 @@ def add_dense(
                 d, wd = dense[terms.cursors[e + 3]], np.uint16(terms.weights[e + 3])
                 if np.int64(wa + wb + wc + wd) <= room:
                     for t in range(len(pairs)):
-                        pairs[t] += wa * a[t] + wb * b[t] + wc * c[t] + wd * d[t]
+                        total = add_product(add_product(pairs[t], wa, a[t]), wb, b[t])
+                        pairs[t] = add_product(add_product(total, wc, c[t]), wd, d[t])
                     room -= np.int64(wa + wb + wc + wd)
                     e += 4
                     continue

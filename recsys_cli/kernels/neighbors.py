@@ -14,7 +14,7 @@ from recsys_cli.kernels.cooccurrence import (
 )
 from recsys_cli.kernels.jit import inner, kernel, unsigned
 from recsys_cli.kernels.ranking import settle
-from recsys_cli.kernels.selection import Entries, entries, keep_best, shortlist, sort_best
+from recsys_cli.kernels.selection import Entries, Spare, entries, keep_best, shortlist, sort_best, spare_for
 from recsys_cli.kernels.sparse import Rows, starts_of
 
 
@@ -79,7 +79,7 @@ class _Heaps(NamedTuple):
     floors: np.ndarray
     """The weight that a pair must reach to matter."""
     found: Entries
-    spare: Entries
+    spare: Spare
 
 
 def nearest(index: Index, search: Search, block: np.ndarray) -> list[Rows]:
@@ -92,7 +92,7 @@ def nearest(index: Index, search: Search, block: np.ndarray) -> list[Rows]:
         np.zeros(len(room), np.int64),
         np.zeros(len(room)),
         entries(starts[-1]),
-        entries(room.max()),
+        spare_for(room.max()),
     )
     tile = _Tile(
         *accumulators(index),
@@ -202,7 +202,7 @@ def _collect(
         size += (weight >= floor) & (weight > weighting.least[s])
         if size == stop - start:
             floor, size = keep_best(best, size, k, heaps.spare.keys), k
-    if floor == 0 and size > k:
+    if floor == 0 and size > k and first + len(tile.sums) < search.rough.shape[1]:
         floor, size = keep_best(best, size, k, heaps.spare.keys), k
     heaps.sizes[heap], heaps.floors[heap] = size, floor
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from recsys_cli.kernels.chance import draw
 from recsys_cli.kernels.jit import inner, kernel, unsigned
-from recsys_cli.kernels.selection import Entries, entries, shortlist, sort_best
+from recsys_cli.kernels.selection import Entries, Spare, entries, shortlist, sort_best, spare_for
 from recsys_cli.kernels.sparse import Rows
 
 NO_ITEM = -1
@@ -39,12 +39,12 @@ class Desk(NamedTuple):
 
     eligible: np.ndarray
     found: Entries
-    spare: Entries
+    spare: Spare
 
 
 def desk_for(candidates: Candidates) -> Desk:
     size = len(candidates.common) + 1
-    return Desk(candidates.common.copy(), entries(size), entries(size))
+    return Desk(candidates.common.copy(), entries(size), spare_for(size))
 
 
 @inner

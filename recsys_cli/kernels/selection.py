@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recsys_cli.kernels.jit import inner, unsigned
+from recsys_cli.kernels.vectors import larger
 
 
 class Entries(NamedTuple):
@@ -17,6 +18,16 @@ class Entries(NamedTuple):
 
 def entries(size: int) -> Entries:
     return Entries(np.empty(size), np.empty(size, np.uint32))
+
+
+class Spare(NamedTuple):
+    keys: np.ndarray
+    ids: np.ndarray
+    counts: np.ndarray
+
+
+def spare_for(size: int) -> Spare:
+    return Spare(*entries(size), np.empty(2 * size + 2, np.uint32))
 
 
 @inner
@@ -68,15 +79,51 @@ def keep_best(found: Entries, size: int, n: int, spare: np.ndarray) -> float:
 
 
 @inner
-def sort_best(found: Entries, size: int, n: int, spare: Entries) -> int:
+def _deal_into_buckets(found: Entries, size: int, n: int, spare: Spare) -> int:
+    """Order the entries roughly, by a counting sort on their keys.
+
+    Returns how many at the front include the best n, or 0 if those crowd into few buckets.
+    """
+    keys, ids = found
+    top = bottom = keys[0]
+    for p in range(size):
+        spare.keys[p], spare.ids[p] = keys[p], ids[p]
+        top, bottom = max(top, keys[p]), min(bottom, keys[p])
+    scale = 2 * size / (top - bottom)
+    if not 0 < scale < np.inf:
+        return 0
+    for bucket in range(2 * size + 2):
+        spare.counts[bucket] = 0
+    for p in range(size):
+        spare.counts[unsigned(np.int64((top - keys[p]) * scale))] += 1
+    before = needed = crowding = 0
+    for bucket in range(2 * size + 2):
+        count, spare.counts[bucket] = np.int64(spare.counts[bucket]), before
+        if before < n:
+            needed, crowding = before + count, crowding + count * count
+        before += count
+    if crowding > 40 * needed:
+        return 0
+    for p in range(size):
+        bucket = np.int64((top - spare.keys[p]) * scale)
+        place = spare.counts[unsigned(bucket)]
+        keys[place], ids[place], spare.counts[unsigned(bucket)] = spare.keys[p], spare.ids[p], place + 1
+    return needed
+
+
+@inner
+def sort_best(found: Entries, size: int, n: int, spare: Spare) -> int:
     """Put the best n of `size` entries at the front, in order, and return how many there are."""
-    if size > n + 8:
+    # Insertion finishes what the buckets begin. Failing that, it makes the runs for a merge sort.
+    needed = _deal_into_buckets(found, size, n, spare) if size > 24 else 0
+    if needed == 0 and size > max(n, 24):
         keep_best(found, size, n, spare.keys)
         size = n
+    run = unsigned(needed if needed else 16)
     keys, ids = found
-    one, end = unsigned(1), unsigned(size)
-    for start in range(unsigned(0), end, unsigned(16)):
-        for p in range(start + one, min(start + unsigned(16), end)):
+    one, end = unsigned(1), unsigned(needed if needed else size)
+    for start in range(unsigned(0), end, run):
+        for p in range(start + one, min(start + run, end)):
             key, entry, q = keys[p], ids[p], p
             while q > start and (
                 key > keys[q - one] or (key == keys[q - one] and entry < ids[q - one])
@@ -84,7 +131,6 @@ def sort_best(found: Entries, size: int, n: int, spare: Entries) -> int:
                 keys[q], ids[q] = keys[q - one], ids[q - one]
                 q -= one
             keys[q], ids[q] = key, entry
-    run = unsigned(16)
     while run < end:
         for p in range(end):
             spare.keys[p], spare.ids[p] = keys[p], ids[p]
@@ -119,7 +165,7 @@ def shortlist(
     for start in range(lanes, size, max(lanes, 1)):
         part = row[start:size]
         for lane in range(min(lanes, size - start)):
-            peaks[lane] = part[lane] if part[lane] > peaks[lane] else peaks[lane]
+            peaks[lane] = larger(peaks[lane], part[lane])
     if 0 < n < lanes:
         for lane in range(lanes):
             found.keys[lane] = peaks[lane]

@@ -1,7 +1,8 @@
-"""Short float32 vectors that kernels keep in registers.
+"""The few machine operations that numba does not reach by itself.
 
-The compiler vectorises long loops well, but not one over 20 factors. Here a vector's width is part
-of its type: a kernel takes a `shape`, a tuple with one element for every 8 lanes.
+It vectorises long loops well, but not one over 20 factors. So a `Vector` is a short row of float32
+that stays in registers. Its width is part of its type: a kernel takes a `shape`, a tuple with one
+element for each group of 8 lanes.
 """
 
 from typing import Any
@@ -12,7 +13,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 GROUP = 8
-_FLOAT, _INT = ir.FloatType(), ir.IntType(32)
+_LANES, _INT = ir.VectorType(ir.FloatType(), GROUP), ir.IntType(32)
 _FUSE = ("contract",)
 
 
@@ -21,15 +22,15 @@ def shape_for(size: int) -> tuple[int, ...]:
 
 
 class Vector(types.Type):
-    def __init__(self, width: int) -> None:
-        self.width = width
-        super().__init__(f"Vector({width})")
+    def __init__(self, groups: int) -> None:
+        self.groups = groups
+        super().__init__(f"Vector({groups})")
 
 
 @register_model(Vector)
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, vector: Vector) -> None:
-        super().__init__(manager, vector, ir.VectorType(_FLOAT, vector.width))
+        super().__init__(manager, vector, ir.ArrayType(_LANES, vector.groups))
 
 
 def _address(context: Any, builder: Any, array_type: Any, array: Any, place: Any) -> Any:
@@ -39,28 +40,31 @@ def _address(context: Any, builder: Any, array_type: Any, array: Any, place: Any
     return cgutils.get_item_pointer(context, builder, array_type, array, [place, *inside])
 
 
-def _pick(builder: Any, vector: Any, lanes: Any) -> Any:
+def _groups_at(builder: Any, address: Any, count: int) -> list[Any]:
+    first = builder.bitcast(address, _LANES.as_pointer())
+    return [builder.gep(first, [_INT(group)]) for group in range(count)]
+
+
+def _pick(builder: Any, group: Any, lanes: Any) -> Any:
     mask = ir.Constant(ir.VectorType(_INT, len(lanes)), list(lanes))
-    return builder.shuffle_vector(vector, vector, mask)
+    return builder.shuffle_vector(group, group, mask)
 
 
 @intrinsic
 def load(typing: Any, matrix: Any, row: Any, shape: Any) -> Any:
-    vector = Vector(GROUP * len(shape))
-
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        address = _address(context, builder, matrix, args[0], args[1])
-        pointer = builder.bitcast(address, context.get_value_type(vector).as_pointer())
-        return builder.load(pointer, align=4)
+        places = _groups_at(builder, _address(context, builder, matrix, *args[:2]), len(shape))
+        return cgutils.pack_array(builder, [builder.load(place, align=4) for place in places])
 
-    return vector(matrix, types.intp, shape), emit
+    return Vector(len(shape))(matrix, types.intp, shape), emit
 
 
 @intrinsic
 def store(typing: Any, matrix: Any, row: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        address = _address(context, builder, matrix, args[0], args[1])
-        builder.store(args[2], builder.bitcast(address, args[2].type.as_pointer()), align=4)
+        places = _groups_at(builder, _address(context, builder, matrix, *args[:2]), vector.groups)
+        for group, place in zip(cgutils.unpack_tuple(builder, args[2]), places):
+            builder.store(group, place, align=4)
 
     return types.void(matrix, types.intp, vector), emit
 
@@ -70,9 +74,12 @@ def add_scaled(typing: Any, total: Any, factor: Any, vector: Any) -> Any:
     """total + factor * vector"""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        first = builder.insert_element(args[0], args[1], _INT(0))
-        factors = _pick(builder, first, [0] * vector.width)
-        return builder.fadd(args[0], builder.fmul(factors, args[2], flags=_FUSE), flags=_FUSE)
+        factors = _pick(builder, builder.insert_element(_LANES(None), args[1], _INT(0)), [0] * GROUP)
+        sums = [
+            builder.fadd(a, builder.fmul(factors, b, flags=_FUSE), flags=_FUSE)
+            for a, b in zip(*(cgutils.unpack_tuple(builder, side) for side in args[::2]))
+        ]
+        return cgutils.pack_array(builder, sums)
 
     return vector(total, types.float32, vector), emit
 
@@ -81,8 +88,7 @@ def add_scaled(typing: Any, total: Any, factor: Any, vector: Any) -> Any:
 def dot(typing: Any, left: Any, right: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         total = None
-        for start in range(0, left.width, GROUP):
-            a, b = (_pick(builder, side, range(start, start + GROUP)) for side in args)
+        for a, b in zip(*(cgutils.unpack_tuple(builder, side) for side in args)):
             product = builder.fmul(a, b, flags=_FUSE)
             total = product if total is None else builder.fadd(total, product, flags=_FUSE)
         for half in (4, 2, 1):
@@ -91,6 +97,30 @@ def dot(typing: Any, left: Any, right: Any) -> Any:
         return builder.extract_element(total, _INT(0))
 
     return types.float32(left, right), emit
+
+
+@intrinsic
+def add_product(typing: Any, total: Any, a: Any, b: Any) -> Any:
+    """total + a * b in the integer type of `total`. numba would widen all three to 64 bits."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.add(args[0], builder.mul(args[1], args[2]))
+
+    return total(total, total, total), emit
+
+
+@intrinsic
+def larger(typing: Any, a: Any, b: Any) -> Any:
+    """`max` of numbers that are not NaN. numba's own becomes a slow conditional store."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind = args[0].type
+        function = builder.module.declare_intrinsic(
+            "llvm.maxnum", [kind], ir.FunctionType(kind, [kind, kind])
+        )
+        return builder.call(function, args, fastmath=("nnan", "nsz"))
+
+    return a(a, a), emit
 
 
 @intrinsic

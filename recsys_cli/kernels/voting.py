@@ -16,8 +16,6 @@ from recsys_cli.kernels.ranking import (
     Lists,
     desk_for,
     empty_lists,
-    enter,
-    leave,
     write_list,
 )
 from recsys_cli.kernels.selection import shortlist
@@ -59,6 +57,7 @@ def in_stages(neighbors: Rows, cuts: np.ndarray, reverse: bool) -> Rows:
 
 class _Sums(NamedTuple):
     a: np.ndarray
+    """Starts at -inf for an item that is no candidate, so that no later step needs a mask."""
     z: np.ndarray
     terms: np.ndarray
     touched: np.ndarray
@@ -82,7 +81,7 @@ def vote(
     """
     lists, size = empty_lists(len(ballot.stage), len(users), n), right.width
     sums = _Sums(
-        np.zeros(size),
+        np.where(candidates.common[first_item : first_item + size], 0, -np.inf),
         np.zeros(size),
         np.zeros(size, np.int32),
         np.empty(size + 1, np.uint32),
@@ -110,9 +109,9 @@ def _vote(
     lists: Lists,
 ) -> None:
     """Z and its number of terms are kept up to the stage `counted`."""
-    stages, width = len(ballot.cuts), right.width
+    stages, width, common = len(ballot.cuts), right.width, candidates.common[first_item:]
     for u in range(len(users)):
-        enter(candidates, users[u], desk.eligible)
+        _mark(candidates, users[u], first_item, True, sums.a)
         # Touched items are listed while they are few; after that (-1), all items are looked at.
         touched = 0
         for stage in range(stages):
@@ -128,13 +127,24 @@ def _vote(
                     write_list(desk, size, lists.items[v, u], lists.scores[v, u])
         for p in range(touched):
             item = sums.touched[p]
-            sums.a[item], sums.z[item], sums.terms[item], sums.seen[item] = 0, 0, 0, False
+            sums.a[item] = 0 if common[item] else -np.inf
+            sums.z[item], sums.terms[item], sums.seen[item] = 0, 0, False
         if touched < 0:
             for item in range(width):
-                sums.a[item] = 0
+                sums.a[item] = 0 if common[item] else -np.inf
             for item in range(width if counted >= 0 else 0):
                 sums.z[item], sums.terms[item] = 0, 0
-        leave(candidates, users[u], desk.eligible)
+        _mark(candidates, users[u], first_item, False, sums.a)
+
+
+@inner
+def _mark(candidates: Candidates, user: int, first_item: int, entering: bool, a: np.ndarray) -> None:
+    """Apply a user's exceptions to `a`, or take them back."""
+    for p in range(unsigned(candidates.starts[user]), unsigned(candidates.starts[user + 1])):
+        item = candidates.exceptions[p]
+        if first_item <= item < first_item + len(a):
+            eligible = candidates.added if entering else candidates.common[item]
+            a[unsigned(item - first_item)] = 0 if eligible else -np.inf
 
 
 @inner
@@ -151,9 +161,11 @@ def _add(
 ) -> None:
     a, z, terms, items, values = sums.a, sums.z, sums.terms, right.columns, right.values
     for e in range(start, stop):
-        ahead = right.starts[left.columns[min(e + 2, stop - 1)] * step + shift]
-        prefetch(items, ahead)
-        prefetch(values, ahead)
+        coming = left.columns[min(e + 2, stop - 1)] * step + shift
+        ahead = right.starts[coming]
+        for p in range(ahead, min(ahead + 64, right.starts[coming + 1]), 8):
+            prefetch(items, p)
+            prefetch(values, p)
         row, weight = left.columns[e] * step + shift, np.float64(left.values[e])
         first, last = unsigned(right.starts[row]), unsigned(right.starts[row + 1])
         if counting:
@@ -198,7 +210,7 @@ def _score(
     """Put the items that may be among variant v's best n on the desk, with their scores."""
     a, z, terms, row = sums.a, sums.z, sums.terms, sums.row
     normalized, needed = ballot.normalized[v], ballot.min_neighbors[v]
-    eligible, factors = desk.eligible[first_item:], ballot.factors[int(normalized), first_item:]
+    factors = ballot.factors[int(normalized), first_item:]
     needed = needed if normalized or needed > 1 else 0
     size = len(a) if touched < 0 else touched
     if touched >= 0:
@@ -206,16 +218,14 @@ def _score(
             item = sums.touched[p]
             score = a[item] / z[item] if normalized else a[item]
             score *= factors[item] if len(factors) else 1.0
-            row[p] = score if eligible[item] & (terms[item] >= needed) else 0.0
-    else:
+            row[p] = score if (terms[item] >= needed) & (score > 0) else 0.0
+    elif needed or len(factors):
         for p in range(size):
-            score = a[p]
-            row[p] = score if eligible[p] else 0.0
-        for p in range(size if needed else 0):
-            score = row[p] / z[p] if normalized else row[p]
-            row[p] = score if terms[p] >= needed else 0.0
-        for p in range(size if len(factors) else 0):
-            row[p] *= factors[p]
+            score = a[p] / z[p] if normalized else a[p]
+            score = score * factors[p] if len(factors) else score
+            row[p] = score if (terms[p] >= needed) & (score > 0) else 0.0
+    else:
+        row = a
     count = shortlist(row, size, n, 1e-300, desk.spare.keys, desk.found)
     for p in range(count):
         place = desk.found.ids[p]

@@ -6,7 +6,7 @@ import numpy as np
 
 from recsys_cli.kernels.jit import inner, unsigned
 from recsys_cli.kernels.ranking import Candidates, Desk, add_leading
-from recsys_cli.kernels.selection import Entries, entries
+from recsys_cli.kernels.selection import Entries, Spare, entries, spare_for
 from recsys_cli.kernels.sparse import Rows
 
 
@@ -41,7 +41,7 @@ class Circle(NamedTuple):
     weights: np.ndarray
     log_likelihoods: np.ndarray
     likely: Entries
-    spare: Entries
+    spare: Spare
     by_place: np.ndarray
     by_shared: np.ndarray
 
@@ -65,7 +65,7 @@ def circle_for(people: int, ratings: int, profile: int, items: int) -> Circle:
         np.empty(people),
         np.empty(people),
         entries(people),
-        entries(people),
+        spare_for(people),
         np.empty((3, profile)),
         np.empty(ratings),
     )
