@@ -16,7 +16,7 @@ from recsys_cli.support import threads
 
 TILE = 16384
 """Columns of G that are summed at once: few enough to stay in the processor's cache."""
-DENSE_SHARE = 1 / 40
+DENSE_SHARE = 1 / 30
 """A column this full is quicker to add densely."""
 DENSE_BYTES = 600_000_000
 LARGEST_CODE = 15
@@ -205,16 +205,22 @@ def add_sparse(
     If `met` has room, it receives the place of every addition. Returns their number then.
     """
     start, stop, count = unsigned(first), unsigned(first + len(sums)), 0
+    rows, values, whole = columns.columns, columns.values, columns.width <= len(sums)
     for e in range(terms.middles[r], terms.starts[r + 1]):
-        prefetch(columns.columns, terms.cursors[e + 3])
-        prefetch(columns.values, terms.cursors[e + 3])
+        for ahead in range(terms.cursors[e + 2], terms.cursors[e + 2] + 48, 16):
+            prefetch(rows, ahead)
+        prefetch(values, terms.cursors[e + 2])
         p, end, weight = unsigned(terms.cursors[e]), unsigned(terms.ends[e]), terms.weights[e]
-        while p < end and columns.columns[p] < stop:
-            sums[columns.columns[p] - start] += weight * columns.values[p]
+        if whole:
+            for q in range(p, end):
+                sums[rows[q]] += weight * values[q]
+            p = end
+        while p < end and rows[p] < stop:
+            sums[rows[p] - start] += weight * values[p]
             p += unsigned(1)
         if len(met):
             for q in range(unsigned(terms.cursors[e]), p):
-                met[count] = columns.columns[q] - start
+                met[unsigned(count)] = rows[q] - start
                 count += 1
         terms.cursors[e] = p
     return count
