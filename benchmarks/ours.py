@@ -95,13 +95,12 @@ def splitting(data: str, method: str) -> dict[str, Any]:
 
 def comparing(users: int, scipy: bool) -> dict[str, Any]:
     """The default tests of 12 models on one metric. The check is the mean raw p-value."""
+    import pyarrow as pa
     from scipy import stats
 
     import recsys_cli
     from recsys_cli.results.draft import Draft
     from recsys_cli.results.storage import ParquetLog, ids
-
-    import pyarrow as pa
 
     rng = np.random.default_rng(0)
     ease = rng.beta(1, 3, users)

@@ -50,7 +50,11 @@ TABS = b"1\t10\t4\t9\r\n2\t10\t3\t9\r\n2\t30\t5\t9"
 COLONS = TABS.replace(b"\t", b"::")
 COMMAS = b"userId,movieId,rating,timestamp\n" + TABS.replace(b"\t", b",")
 BLOCKS = [b"10:\n1,4,2005-01-02\n2,3,2005-01-03\n", b"20:\n", b"30:\r\n2,5,2005-01-04"]
-PLAYS = 'u1\t2009-05-04T23:08:57Z\t\t"Al\t\tx\nu1\t2009-05-04T23:09:57Z\tm\t"Al\t\t"y\nu2\t2009-05-05T01:00:00Z\t\t坂本\t\tz\n'
+PLAYS = (
+    'u1\t2009-05-04T23:08:57Z\t\t"Al\t\tx\n'
+    'u1\t2009-05-04T23:09:57Z\tm\t"Al\t\t"y\n'
+    "u2\t2009-05-05T01:00:00Z\t\t坂本\t\tz\n"
+)
 LAYOUTS = {
     "ml-100k": ({"ml-100k/u.data": TABS, "ml-100k/u.item": b"1|x"}, STARS),
     "ml-1m": ({"ml-1m/ratings.dat": COLONS, "ml-1m/users.dat": b"1::F"}, STARS),
@@ -70,7 +74,8 @@ LAYOUTS = {
     ),
     "lastfm-360k": (
         {
-            "d/usersha1-artmbid-artname-plays.tsv": b'a\t\tx\ry\t3\na\tm\t"z\t4\nbroken\nb\t\t\t1\na\tn\t"z\t1\n'
+            "d/usersha1-artmbid-artname-plays.tsv": b'a\t\tx\ry\t3\na\tm\t"z\t4\n'
+            b'broken\nb\t\t\t1\na\tn\t"z\t1\n'
         },
         [("a", '"z', 5), ("a", "x\ry", 3)],
     ),

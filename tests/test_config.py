@@ -145,7 +145,8 @@ def test_models_and_schema_cover_every_parameter():
 
 
 def test_help_imports_no_numerical_library():
-    code = "import sys; from recsys_cli.cli import main; main(['--help'], standalone_mode=False); print(*sys.modules)"
+    code = "import sys; from recsys_cli.cli import main; "
+    code += "main(['--help'], standalone_mode=False); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "grid-search" in modules
     assert not {"numpy", "scipy", "pandas", "numba", "pyarrow", "matplotlib"} & set(modules)

@@ -76,7 +76,8 @@ def test_a_browser_shows_the_whole_report(results):
         ".join('|')</script>"
     )
     Path("page.html").write_text(page + probe)
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync dump-dom"
+    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
+    flags += " disable-component-update disable-sync dump-dom"
     command = [
         browser,
         *(f"--{flag}" for flag in flags.split()),

@@ -2,7 +2,6 @@
 
 import errno
 import json
-import os
 import shutil
 import signal
 import subprocess
@@ -43,7 +42,8 @@ def test_new_code_retires_entries(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "damage", [lambda b: b[:-9], lambda b: b[:-1] + bytes([b[-1] ^ 1]), lambda b: b"", bytes.swapcase]
+    "damage",
+    [lambda b: b[:-9], lambda b: b[:-1] + bytes([b[-1] ^ 1]), lambda b: b"", bytes.swapcase],
 )
 def test_damaged_entries_are_recomputed(damage):
     expected = run(write_config()).recommendations
@@ -179,15 +179,17 @@ def test_a_kill_while_files_move_leaves_the_new_results_whole():
     assert run_until("recsys-ready", 4).returncode == -signal.SIGKILL
     results = load_results(OUT)
     assert results.metrics.equals(expected.metrics) and results.per_user.equals(expected.per_user)
-    assert sorted(os.listdir(OUT)) == sorted(os.listdir("calm"))
+    assert {path.name for path in OUT.iterdir()} == {path.name for path in Path("calm").iterdir()}
 
 
 def test_ctrl_c_stops_a_model_that_never_returns():
     run(write_config())
     before = snapshot(OUT)
     Path("stuck.py").write_text(
-        "import threading\nfrom recsys_cli import Model\nclass Stuck(Model):\n    name = 'stuck'\n"
-        "    def fit(self, train):\n        open('started', 'w')\n        threading.Event().wait()\n"
+        "import threading\nfrom recsys_cli import Model\n"
+        "class Stuck(Model):\n    name = 'stuck'\n"
+        "    def fit(self, train):\n        open('started', 'w')\n"
+        "        threading.Event().wait()\n"
     )
     command = [
         *RECSYS,
@@ -211,7 +213,8 @@ def test_ctrl_c_stops_a_model_that_never_returns():
 
 def test_a_folder_of_format_1_opens_whole():
     results = load_results(shutil.copytree(ROOT / "tests/format-1", "old"))
-    tables = "metrics per_split per_user recommendations significance audit items users grid grid_per_user"
+    tables = "metrics per_split per_user recommendations significance audit items users"
+    tables += " grid grid_per_user"
     assert all(len(getattr(results, name)) for name in tables.split())
     assert compare(results).p_value.tolist() == pytest.approx(results.significance.p_value.tolist())
     cli("export", "old", "--out", "exported")

@@ -19,7 +19,8 @@ def list_() -> None:
     from recsys_cli.data import store
     from recsys_cli.results.layout import Cell, Table
 
-    rows, citations = [], {}
+    rows = []
+    citations: dict[str, list[str]] = {}
     for name, entry in CATALOGUE.items():
         state = "ready" if store.is_at_hand(name) else "can be fetched" if entry.url else "by hand"
         ratings = f"{entry.counts[0]:,}" if entry.counts[0] else ""

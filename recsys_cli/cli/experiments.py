@@ -95,10 +95,14 @@ def _show_plan(study: "Study") -> None:
         [Cell(text) for text in (str(n), ", ".join(labels), f"{count:,}", memory.in_units(peak))]
         for n, (labels, count, peak) in enumerate(plan, 1)
     ]
+    points_in_all, splits = len(study.settings()), counted(study.data.count, "split")
+    most, installed = (
+        memory.in_units(max(row[2] for row in plan)),
+        memory.in_units(memory.installed()),
+    )
     summary = (
-        f"{counted(len(study.settings()), 'point')} on each of {counted(study.data.count, 'split')}; "
-        f"shared passes: {len(plan)}. Estimated peak memory: "
-        f"{memory.in_units(max(peak for *_, peak in plan))} of {memory.in_units(memory.installed())}."
+        f"{counted(points_in_all, 'point')} on {splits}; shared passes: {len(plan)}. "
+        f"Estimated peak memory: {most} of {installed}."
     )
     click.echo(
         "\n" + Table(["Pass", "Shared by", "Points", "Memory"], rows, [summary], 2).plain(),

@@ -72,7 +72,8 @@ def expand(
     if (size := math.prod(map(len, axes.values()))) > room:
         message = f"has {size:,} points, which takes the config past the limit of {MAX_POINTS:,}"
         raise mistake(document, path, f"{message}. Use fewer values")
-    points, unused = {}, {}
+    points: dict[str, Point] = {}
+    unused: dict[str, str] = {}
     for combination in product(*axes.values()):
         settings = fixed | dict(zip(axes, combination))
         model = validated(kind, settings, document, path, allow_unused=True)
@@ -109,13 +110,10 @@ def edges(winner: Point, points: list[Point]) -> list[str]:
     """The parameters whose winning value is the least or the greatest that was tried."""
     found = []
     for key, value in winner.values.items():
+        given = [point.values[key] for point in points if key in point.values]
         tried = {
-            math.inf if v == "all" else v for p in points if _is_amount(v := p.values.get(key))
+            math.inf if v == "all" else v for v in given if v == "all" or type(v) in (int, float)
         }
-        if len(tried) > 1 and value != "all" and value in (min(tried), max(tried)):
+        if len(tried) > 1 and value in (min(tried), max(tried)):
             found.append(key)
     return found
-
-
-def _is_amount(value: object) -> bool:
-    return value == "all" or type(value) in (int, float)

@@ -131,12 +131,12 @@ def _check_data(sections: Sections, document: Document, has_frame: bool) -> None
         raise mistake(
             document, ("split", "method"), f"must be `given`: {entry.title} is a fixed split"
         )
-    files = {("dataset", "path"): [dataset.path], ("split", "train"): split.train}
-    for key, paths in (files | {("split", "test"): split.test}).items():
-        for path in paths:
-            if path and not path.exists():
-                problem = f"is {path}, which does not exist. Paths are relative to the config"
-                raise mistake(document, key, problem)
+    files = [("dataset", "path", dataset.path)]
+    files += [("split", key, path) for key in ("train", "test") for path in getattr(split, key)]
+    for section, name, path in files:
+        if path and not path.exists():
+            problem = f"is {path}, which does not exist. Paths are relative to the config"
+            raise mistake(document, (section, name), problem)
 
 
 def _entry(

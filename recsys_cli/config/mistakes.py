@@ -57,7 +57,7 @@ def _explain(kind: type[Settings], findings: list[Any], path: KeyPath) -> str:
     first = findings[0]
     if first["type"] == "extra_forbidden":
         for part in first["loc"][:-1]:
-            annotation = kind.model_fields[part].annotation
+            annotation: Any = kind.model_fields[part].annotation
             kind = next(k for k in (annotation, *get_args(annotation)) if hasattr(k, "keys"))
         keys = kind.keys() + (["model", "grid"] if path[:1] == ("models",) else [])
         return f"is not a known key. {suggest(first['loc'][-1], keys)}"

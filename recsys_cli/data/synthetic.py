@@ -5,7 +5,7 @@ import pyarrow as pa
 
 
 def demo_ratings(users: int = 1500, items: int = 800, groups: int = 8) -> pa.Table:
-    """Stars from 1 to 5. Users choose popular items and those of their group, and like the latter."""
+    """Stars from 1 to 5. Users choose popular items, and choose and like those of their group."""
     rng = np.random.RandomState(0)  # The one generator whose stream NumPy keeps fixed.
     popularity = rng.permutation(1 / (np.arange(items) + 12.0) ** 1.1)
     quality = 0.25 * (np.log(popularity) - np.log(popularity).mean()) + rng.normal(0, 0.4, items)

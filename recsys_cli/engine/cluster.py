@@ -181,7 +181,7 @@ def _work(block: np.ndarray, payload: bytes, arrays: list[np.ndarray], wanted: s
 
     class Unpickler(pickle.Unpickler):
         def persistent_load(self, place: int) -> np.ndarray:
-            return np.require(arrays[place], requirements="AW")
+            return np.require(arrays[place], requirements=["A", "W"])
 
     task, shared = Unpickler(io.BytesIO(payload)).load()
     return timed(task, block, shared)

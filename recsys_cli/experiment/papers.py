@@ -16,7 +16,7 @@ from recsys_cli.support.console import log
 from recsys_cli.support.errors import InputError
 
 _BOTH = ("run", "grid-search")
-PAPERS = {
+PAPERS: dict[str, dict[str, tuple[str, ...]]] = {
     "sigir2017": {
         "ml1m": _BOTH,
         "ml1m-bias": ("run",),

@@ -51,7 +51,7 @@ class Session:
         )
         if self.command == "grid-search" and not any(e.points for e in config.models.values()):
             raise InputError(
-                "No model has a `grid`. Add one, such as `grid: {k: [10, 50]}`, or use `recsys run`."
+                "No model has a `grid`. Add one, like `grid: {k: [10, 50]}`, or use `recsys run`."
             )
         labels = self.only
         if isinstance(labels, str):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from recsys_cli.kernels.jit import inner, kernel, unsigned
+from recsys_cli.kernels.jit import inner, kernel, signed, unsigned
 from recsys_cli.support.digest import digest
 
 
@@ -18,7 +18,7 @@ def draw(seed: int, position: int, limit: int) -> int:
     z = (z ^ (z >> unsigned(30))) * unsigned(0xBF58476D1CE4E5B9)
     z = (z ^ (z >> unsigned(27))) * unsigned(0x94D049BB133111EB)
     z = (z ^ (z >> unsigned(31))) >> unsigned(11)
-    return int(np.int64(z) * 2.0**-53 * limit)
+    return int(signed(z) * 2.0**-53 * limit)
 
 
 def deal(sizes: list[int], seed: int) -> np.ndarray:

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recsys_cli.kernels.jit import inner, kernel, unsigned
-from recsys_cli.kernels.sparse import Rows, row_sums, transpose
+from recsys_cli.kernels.jit import inner, kernel, signed, unsigned
+from recsys_cli.kernels.sparse import Rows, look_ups, row_sums, transpose
 from recsys_cli.kernels.vectors import add_product, prefetch
 from recsys_cli.support import threads
 
@@ -65,8 +65,8 @@ def build_index(rows: Rows, columns: Rows | None = None) -> Index:
     if len(popular):
         parts = np.array_split(popular, 8)
         threads.each(lambda part: _spread(columns, part, slots, dense), parts)
-    reach, cost = np.zeros((2, size), np.int64)
-    _measure(rows, lengths, np.where(slots < 0, lengths + tiles, size // 32), reach, cost)
+    reach = np.minimum(look_ups(rows, lengths), size).astype(np.int64)
+    cost = look_ups(rows, np.where(slots < 0, lengths + tiles, size // 32)) + reach + 50
     return Index(
         rows,
         columns,
@@ -75,8 +75,8 @@ def build_index(rows: Rows, columns: Rows | None = None) -> Index:
         tile,
         int(rows.values.max(initial=1)) if scale else 0,
         1 / (scale or 1) ** 2,
-        np.minimum(reach, size),
-        cost + np.minimum(reach, size) + 50,
+        reach,
+        cost,
     )
 
 
@@ -103,18 +103,6 @@ def _spread(columns: Rows, chosen: np.ndarray, slots: np.ndarray, dense: np.ndar
         for p in range(unsigned(columns.starts[x]), unsigned(columns.starts[x + 1])):
             row = columns.columns[p]
             dense[row // tile, slots[x], row % tile] = columns.values[p]
-
-
-@kernel
-def _measure(
-    rows: Rows, lengths: np.ndarray, costs: np.ndarray, reach: np.ndarray, cost: np.ndarray
-) -> None:
-    for row in range(len(reach)):
-        met = spent = 0
-        for p in range(unsigned(rows.starts[row]), unsigned(rows.starts[row + 1])):
-            met += lengths[rows.columns[p]]
-            spent += costs[rows.columns[p]]
-        reach[row], cost[row] = met, spent
 
 
 class Terms(NamedTuple):
@@ -180,16 +168,16 @@ def add_dense(
                 b, wb = dense[terms.cursors[e + 1]], np.uint16(terms.weights[e + 1])
                 c, wc = dense[terms.cursors[e + 2]], np.uint16(terms.weights[e + 2])
                 d, wd = dense[terms.cursors[e + 3]], np.uint16(terms.weights[e + 3])
-                if np.int64(wa + wb + wc + wd) <= room:
+                if signed(wa + wb + wc + wd) <= room:
                     for t in range(len(pairs)):
                         total = add_product(add_product(pairs[t], wa, a[t]), wb, b[t])
                         pairs[t] = add_product(add_product(total, wc, c[t]), wd, d[t])
-                    room -= np.int64(wa + wb + wc + wd)
+                    room -= signed(wa + wb + wc + wd)
                     e += 4
                     continue
             for t in range(len(pairs)):
                 pairs[t] += wa * a[t]
-            room -= np.int64(wa)
+            room -= signed(wa)
             e += 1
         for t in range(len(singles)):
             sums[t] += singles[t]

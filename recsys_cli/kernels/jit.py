@@ -17,6 +17,7 @@ from numba.core import event
 from recsys_cli.support.console import log
 from recsys_cli.support.digest import code_version, digest
 
+signed: Any = numba.int64
 unsigned: Any = numba.uint64
 
 # numba's cache misses edits to a callee in another file, so every kernel's name carries this.

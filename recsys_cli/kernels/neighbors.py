@@ -14,7 +14,15 @@ from recsys_cli.kernels.cooccurrence import (
 )
 from recsys_cli.kernels.jit import inner, kernel, unsigned
 from recsys_cli.kernels.ranking import settle
-from recsys_cli.kernels.selection import Entries, Spare, entries, keep_best, shortlist, sort_best, spare_for
+from recsys_cli.kernels.selection import (
+    Entries,
+    Spare,
+    entries,
+    keep_best,
+    shortlist,
+    sort_best,
+    spare_for,
+)
 from recsys_cli.kernels.sparse import Rows, starts_of
 
 

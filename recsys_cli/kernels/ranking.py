@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recsys_cli.kernels.chance import draw
-from recsys_cli.kernels.jit import inner, kernel, unsigned
+from recsys_cli.kernels.jit import inner, kernel, signed, unsigned
 from recsys_cli.kernels.selection import Entries, Spare, entries, shortlist, sort_best, spare_for
 from recsys_cli.kernels.sparse import Rows
 
@@ -202,7 +202,7 @@ def _rank_randomly(
         enter(candidates, users[u], desk.eligible)
         deck = common
         if candidates.added:
-            size = add_leading(candidates, users[u], common, len(deck), desk, np.int64(0))
+            size = add_leading(candidates, users[u], common, len(deck), desk, signed(0))
             deck = desk.found.ids[:size]
         drawn = rank = 0
         while drawn < len(deck) and rank < lists.items.shape[1]:

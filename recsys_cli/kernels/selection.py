@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recsys_cli.kernels.jit import inner, unsigned
+from recsys_cli.kernels.jit import inner, signed, unsigned
 from recsys_cli.kernels.vectors import larger
 
 
@@ -45,13 +45,13 @@ def nth_largest(values: np.ndarray, size: int, n: int) -> float:
                 values[p] = values[edge]
                 values[edge] = value
                 edge += unsigned(value >= pivot if with_equals else value > pivot)
-            if n <= np.int64(edge):
+            if n <= signed(edge):
                 if with_equals:
                     return pivot
-                high = np.int64(edge)
+                high = signed(edge)
                 break
-            if np.int64(edge) > low:
-                low = np.int64(edge)
+            if signed(edge) > low:
+                low = signed(edge)
                 break
     return values[low]
 
@@ -95,19 +95,23 @@ def _deal_into_buckets(found: Entries, size: int, n: int, spare: Spare) -> int:
     for bucket in range(2 * size + 2):
         spare.counts[bucket] = 0
     for p in range(size):
-        spare.counts[unsigned(np.int64((top - keys[p]) * scale))] += 1
+        spare.counts[unsigned(signed((top - keys[p]) * scale))] += 1
     before = needed = crowding = 0
     for bucket in range(2 * size + 2):
-        count, spare.counts[bucket] = np.int64(spare.counts[bucket]), before
+        count, spare.counts[bucket] = signed(spare.counts[bucket]), before
         if before < n:
             needed, crowding = before + count, crowding + count * count
         before += count
     if crowding > 40 * needed:
         return 0
     for p in range(size):
-        bucket = np.int64((top - spare.keys[p]) * scale)
+        bucket = signed((top - spare.keys[p]) * scale)
         place = spare.counts[unsigned(bucket)]
-        keys[place], ids[place], spare.counts[unsigned(bucket)] = spare.keys[p], spare.ids[p], place + 1
+        keys[place], ids[place], spare.counts[unsigned(bucket)] = (
+            spare.keys[p],
+            spare.ids[p],
+            place + 1,
+        )
     return needed
 
 
@@ -177,4 +181,4 @@ def shortlist(
             for place in range(unsigned(lane), unsigned(size), unsigned(lanes)):
                 found.ids[count] = place
                 count += unsigned(row[place] >= least)
-    return np.int64(count)
+    return signed(count)

@@ -86,6 +86,29 @@ def _row_sums(
         sums[row] = total
 
 
+def look_ups(rows: Rows, by_column: np.ndarray) -> np.ndarray:
+    """For each row, the sum of `by_column` over its entries, whatever their values."""
+    sums, table = np.empty(rows.height), by_column.astype(float)
+    threads.each(lambda share: _look_ups(*rows[:2], *share, table, sums), _shares(rows))
+    return sums
+
+
+@kernel
+def _look_ups(
+    starts: np.ndarray,
+    columns: np.ndarray,
+    first: int,
+    last: int,
+    table: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    for row in range(first, last):
+        total = 0.0
+        for p in range(unsigned(starts[row]), unsigned(starts[row + 1])):
+            total += table[columns[p]]
+        sums[row] = total
+
+
 def totals(keys: np.ndarray, size: int, values: np.ndarray | None = None) -> np.ndarray:
     """`np.bincount`, without its 8-byte copies of both arguments."""
     sums = np.zeros(size)

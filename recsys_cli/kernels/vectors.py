@@ -74,7 +74,9 @@ def add_scaled(typing: Any, total: Any, factor: Any, vector: Any) -> Any:
     """total + factor * vector"""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        factors = _pick(builder, builder.insert_element(_LANES(None), args[1], _INT(0)), [0] * GROUP)
+        factors = _pick(
+            builder, builder.insert_element(_LANES(None), args[1], _INT(0)), [0] * GROUP
+        )
         sums = [
             builder.fadd(a, builder.fmul(factors, b, flags=_FUSE), flags=_FUSE)
             for a, b in zip(*(cgutils.unpack_tuple(builder, side) for side in args[::2]))

@@ -19,7 +19,8 @@ from recsys_cli.kernels.ranking import (
     write_list,
 )
 from recsys_cli.kernels.selection import shortlist
-from recsys_cli.kernels.sparse import Rows, transpose
+from recsys_cli.kernels.sparse import Rows
+from recsys_cli.kernels.stages import Votes
 from recsys_cli.kernels.vectors import prefetch
 
 
@@ -38,24 +39,8 @@ class Ballot(NamedTuple):
     """For plain and for normalised scores, a last factor on each item. Empty if all are 1."""
 
 
-def in_stages(neighbors: Rows, cuts: np.ndarray, reverse: bool) -> Rows:
-    """Lists that are best first, as rows `owner * stages + stage`.
-
-    With `reverse`, the neighbour is the owner, and the row lists those who chose it.
-    """
-    stages, lengths = len(cuts), neighbors.lengths
-    ends = neighbors.starts[:-1, None] + np.minimum(lengths[:, None], cuts)
-    staged = neighbors._replace(starts=np.concatenate([[0], ends.ravel()]))
-    if not reverse:
-        return staged
-    if stages > 1:
-        stage = np.repeat(np.tile(np.arange(stages, dtype=np.uint32), len(lengths)), staged.lengths)
-        stage += neighbors.columns * np.uint32(stages)
-        neighbors = neighbors._replace(columns=stage, width=neighbors.width * stages)
-    return transpose(neighbors)
-
-
 class _Sums(NamedTuple):
+    common: np.ndarray
     a: np.ndarray
     """Starts at -inf for an item that is no candidate, so that no later step needs a mask."""
     z: np.ndarray
@@ -69,19 +54,19 @@ def vote(
     users: np.ndarray,
     left_rows: np.ndarray,
     left: Rows,
-    right: Rows,
-    first_item: int,
+    right: Votes,
     ballot: Ballot,
     candidates: Candidates,
     n: int,
 ) -> Lists:
-    """Variants x users x ranks. `left_rows` are the users' owner numbers in `left`.
-
-    The columns of `right` are the items from `first_item` on.
-    """
-    lists, size = empty_lists(len(ballot.stage), len(users), n), right.width
+    """Variants x users x ranks. `left_rows` are the users' owner numbers in `left`."""
+    lists, size = empty_lists(len(ballot.stage), len(users), n), len(right.items)
+    common = candidates.common[right.items]
+    if ballot.factors.size:
+        ballot = ballot._replace(factors=ballot.factors.take(right.items, axis=1))
     sums = _Sums(
-        np.where(candidates.common[first_item : first_item + size], 0, -np.inf),
+        common,
+        np.where(common, 0, -np.inf),
         np.zeros(size),
         np.zeros(size, np.int32),
         np.empty(size + 1, np.uint32),
@@ -90,7 +75,7 @@ def vote(
     )
     counted = ballot.stage[ballot.normalized | (ballot.min_neighbors > 1)].max(initial=-1)
     desk = desk_for(candidates)
-    _vote(users, left_rows, left, right, first_item, ballot, counted, candidates, sums, desk, lists)
+    _vote(users, left_rows, left, right, ballot, counted, candidates, sums, desk, lists)
     return lists
 
 
@@ -99,8 +84,7 @@ def _vote(
     users: np.ndarray,
     left_rows: np.ndarray,
     left: Rows,
-    right: Rows,
-    first_item: int,
+    right: Votes,
     ballot: Ballot,
     counted: int,
     candidates: Candidates,
@@ -109,9 +93,9 @@ def _vote(
     lists: Lists,
 ) -> None:
     """Z and its number of terms are kept up to the stage `counted`."""
-    stages, width, common = len(ballot.cuts), right.width, candidates.common[first_item:]
+    stages, width, common = len(ballot.cuts), len(right.items), sums.common
     for u in range(len(users)):
-        _mark(candidates, users[u], first_item, True, sums.a)
+        _mark(candidates, users[u], right.places, True, sums.a)
         # Touched items are listed while they are few; after that (-1), all items are looked at.
         touched = 0
         for stage in range(stages):
@@ -120,10 +104,10 @@ def _vote(
             start, stop = left.starts[row], left.starts[row + 1]
             _add(left, start, stop, right, step, shift, ballot, stage <= counted, sums)
             if touched >= 0:
-                touched = _list(left, start, stop, right, step, shift, sums, touched)
+                touched = _list(left, start, stop, right.rows, step, shift, sums, touched)
             for v in range(len(ballot.stage)):
                 if ballot.stage[v] == stage:
-                    size = _score(ballot, v, first_item, sums, touched, lists.items.shape[2], desk)
+                    size = _score(ballot, v, right.items, sums, touched, lists.items.shape[2], desk)
                     write_list(desk, size, lists.items[v, u], lists.scores[v, u])
         for p in range(touched):
             item = sums.touched[p]
@@ -134,17 +118,19 @@ def _vote(
                 sums.a[item] = 0 if common[item] else -np.inf
             for item in range(width if counted >= 0 else 0):
                 sums.z[item], sums.terms[item] = 0, 0
-        _mark(candidates, users[u], first_item, False, sums.a)
+        _mark(candidates, users[u], right.places, False, sums.a)
 
 
 @inner
-def _mark(candidates: Candidates, user: int, first_item: int, entering: bool, a: np.ndarray) -> None:
+def _mark(
+    candidates: Candidates, user: int, places: np.ndarray, entering: bool, a: np.ndarray
+) -> None:
     """Apply a user's exceptions to `a`, or take them back."""
     for p in range(unsigned(candidates.starts[user]), unsigned(candidates.starts[user + 1])):
         item = candidates.exceptions[p]
-        if first_item <= item < first_item + len(a):
+        if places[item] >= 0:
             eligible = candidates.added if entering else candidates.common[item]
-            a[unsigned(item - first_item)] = 0 if eligible else -np.inf
+            a[unsigned(places[item])] = 0 if eligible else -np.inf
 
 
 @inner
@@ -152,29 +138,38 @@ def _add(
     left: Rows,
     start: int,
     stop: int,
-    right: Rows,
+    right: Votes,
     step: int,
     shift: int,
     ballot: Ballot,
     counting: bool,
     sums: _Sums,
 ) -> None:
-    a, z, terms, items, values = sums.a, sums.z, sums.terms, right.columns, right.values
+    a, z, terms, (starts, items, values, _) = sums.a, sums.z, sums.terms, right.rows
     for e in range(start, stop):
         coming = left.columns[min(e + 2, stop - 1)] * step + shift
-        ahead = right.starts[coming]
-        for p in range(ahead, min(ahead + 64, right.starts[coming + 1]), 8):
+        for p in range(starts[coming], min(starts[coming] + 64, starts[coming + 1]), 8):
             prefetch(items, p)
             prefetch(values, p)
         row, weight = left.columns[e] * step + shift, np.float64(left.values[e])
-        first, last = unsigned(right.starts[row]), unsigned(right.starts[row + 1])
+        solid = right.solid[row] if len(right.solid) else 0
+        front, first, last = (
+            values[starts[row] :],
+            unsigned(starts[row] + solid),
+            unsigned(starts[row + 1]),
+        )
+        for item in range(solid if weight != 0 else 0):
+            a[item] += weight * front[item]
         if counting:
             numerator = ballot.numerators[left.columns[e]]
+            for item in range(solid):
+                z[item] += numerator * front[item]
+                terms[item] += front[item] > 0
             for p in range(first, last):
-                item, value = items[p], values[p]
-                a[item] += weight * value
-                z[item] += numerator * (weight if ballot.user_side else value)
-                terms[item] += 1
+                column, value = items[p], values[p]
+                a[column] += weight * value
+                z[column] += numerator * (weight if ballot.user_side else value)
+                terms[column] += 1
         elif weight != 0:
             for p in range(first, last):
                 a[items[p]] += weight * values[p]
@@ -205,12 +200,12 @@ def _list(
 
 @inner
 def _score(
-    ballot: Ballot, v: int, first_item: int, sums: _Sums, touched: int, n: int, desk: Desk
+    ballot: Ballot, v: int, items: np.ndarray, sums: _Sums, touched: int, n: int, desk: Desk
 ) -> int:
     """Put the items that may be among variant v's best n on the desk, with their scores."""
     a, z, terms, row = sums.a, sums.z, sums.terms, sums.row
     normalized, needed = ballot.normalized[v], ballot.min_neighbors[v]
-    factors = ballot.factors[int(normalized), first_item:]
+    factors = ballot.factors[int(normalized)]
     needed = needed if normalized or needed > 1 else 0
     size = len(a) if touched < 0 else touched
     if touched >= 0:
@@ -230,5 +225,5 @@ def _score(
     for p in range(count):
         place = desk.found.ids[p]
         desk.found.keys[p] = row[place]
-        desk.found.ids[p] = first_item + (place if touched < 0 else sums.touched[place])
+        desk.found.ids[p] = items[place if touched < 0 else sums.touched[place]]
     return count

@@ -86,7 +86,7 @@ def _checked(scores: Any, model: Model, users: np.ndarray, items: int) -> np.nda
     scores = np.asarray(scores.toarray() if hasattr(scores, "toarray") else scores)
     if scores.shape != (len(users), items) or scores.dtype.kind not in "fiub":
         raise InputError(
-            f"Model `{model.name}`: `score` returned {scores.dtype} values of shape {scores.shape}. "
+            f"Model `{model.name}`: `score` returned {scores.dtype} of shape {scores.shape}. "
             f"It must return numbers of shape {(len(users), items)}: a row for each of `users` and "
             "a column for each item."
         )
@@ -95,4 +95,4 @@ def _checked(scores: Any, model: Model, users: np.ndarray, items: int) -> np.nda
             f"Model `{model.name}`: `score` returned NaN or +inf. Look for a division by zero, for "
             "a user or item without training ratings. Use -inf for an item not to recommend."
         )
-    return np.require(scores, np.float32 if scores.dtype == np.float32 else np.float64, "CW")
+    return np.require(scores, np.float32 if scores.dtype == np.float32 else np.float64, ["C", "W"])

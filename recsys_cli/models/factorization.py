@@ -5,6 +5,7 @@ import numpy as np
 from recsys_cli.kernels.chance import seed_from
 from recsys_cli.kernels.sparse import Rows
 from recsys_cli.models.training import blocks_of
+from recsys_cli.support.cache import Arrays
 
 
 def uniform_start(rows: Rows, size: int, *seed: object) -> np.ndarray:
@@ -19,3 +20,8 @@ def uniform_start(rows: Rows, size: int, *seed: object) -> np.ndarray:
 def row_blocks(rows: Rows, cost: float) -> list[np.ndarray]:
     """Blocks of all rows, where an entry costs `cost`."""
     return blocks_of(np.arange(rows.height), (rows.lengths + 10) * cost)
+
+
+def gathered(parts: list[Arrays]) -> Arrays:
+    """A factor and its Gram matrix, from each block's rows and share of it."""
+    return np.concatenate([part[0] for part in parts]), np.sum([part[1] for part in parts], axis=0)

@@ -9,7 +9,7 @@ from recsys_cli.kernels.factors import solve_rows
 from recsys_cli.kernels.sparse import Rows
 from recsys_cli.kernels.vectors import GROUP, shape_for
 from recsys_cli.models.base import Model
-from recsys_cli.models.factorization import row_blocks, uniform_start
+from recsys_cli.models.factorization import gathered, row_blocks, uniform_start
 from recsys_cli.models.training import Training
 from recsys_cli.support import threads
 from recsys_cli.support.cache import Arrays
@@ -58,7 +58,7 @@ class Ials(Model):
             whitened = _times(fixed, back.T, blocks[1 - side])
             shared = sides[side], self.alpha, whitened, old, there, back
             parts = train.work.map(_solve_block, blocks[side], *shared)
-            return np.concatenate([part[0] for part in parts]), sum(part[1] for part in parts)
+            return gathered(parts)
 
         def iteration(_: int, state: Arrays) -> Arrays:
             users, gram = solve(0, *state)

@@ -1,6 +1,8 @@
 """One co-occurrence pass for every k, similarity and normalisation of a family."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,16 +11,17 @@ from recsys_cli.data.feedback import Feedback
 from recsys_cli.kernels.cooccurrence import DENSE_BYTES, Index
 from recsys_cli.kernels.neighbors import Search, nearest, search_for
 from recsys_cli.kernels.ranking import Candidates, Lists
-from recsys_cli.kernels.sparse import Rows, row_sums, stack
-from recsys_cli.kernels.voting import Ballot, in_stages, vote
+from recsys_cli.kernels.sparse import Rows, look_ups, stack
+from recsys_cli.kernels.stages import Votes, in_stages, votes_for, votes_for_all
+from recsys_cli.kernels.voting import Ballot, vote
 from recsys_cli.models.similarity import Side, Similarity, Space
 from recsys_cli.models.training import Request, Training, Work, blocks_of, joined
 from recsys_cli.support import memory
 from recsys_cli.support.cache import Arrays
 
-PAIRS_AT_ONCE = 16_000_000
+PAIRS_AT_ONCE = 12_000_000
 """Item neighbours beyond this many are found and used in several passes over the target items."""
-PAIR_BYTES = 40
+PAIR_BYTES = 50
 
 
 class Variant(NamedTuple):
@@ -80,7 +83,8 @@ def _ballot(side: Side, space: Space, variants: list[Variant]) -> Ballot:
     return Ballot(side == "user", cuts, stage, normalized, minimums, numerators, factors)
 
 
-class _Poll(NamedTuple):
+@dataclass(frozen=True)
+class _Poll:
     index: Index
     search: Search
     ballots: list[Ballot]
@@ -91,20 +95,24 @@ class _Poll(NamedTuple):
     def by_target_user(self) -> list[Lists]:
         """A block's neighbours are used at once, and dropped."""
         users, candidates, n, _ = self.request
-        pairs = self._pairs()[users]
+        pairs = self._pairs[users]
         profile = len(self.ratings.columns) / self.ratings.height
         costs = self.index.cost[users] + pairs * (profile + 30)
-        shared = self.index, self.search, self.ballots, self.ratings, candidates, n
+        shared = self.index, self.search, self.ballots, votes_for_all(self.ratings), candidates, n
         blocks = blocks_of(users, costs, PAIR_BYTES * pairs)
         return joined(self.work.map(_vote_for_users, blocks, *shared, title="scoring"))
 
     def by_target_item(self) -> list[Lists]:
-        numbers = np.ceil(np.cumsum(self._pairs() + 1) / PAIRS_AT_ONCE)
-        passes = np.split(np.arange(len(numbers)), np.flatnonzero(np.diff(numbers)) + 1)
+        order = np.argsort(-self.index.rows.lengths, kind="stable")
+        numbers = np.ceil(np.cumsum(self._pairs[order] + 1) / PAIRS_AT_ONCE)
+        passes = np.split(order, np.flatnonzero(np.diff(numbers)) + 1)
 
         def one_pass(number: int, best: Arrays) -> Arrays:
             items, title = passes[number], f" (pass {number + 1})" if len(passes) > 1 else ""
-            lists = self._vote(self._staged(items, True, title), int(items[0]), title)
+            votes = [
+                votes_for(rows, items, len(order)) for rows in self._staged(items, True, title)
+            ]
+            lists = self._vote([(self.ratings, right) for right in votes], title)
             if best:
                 lists = [
                     _merged(Lists(*best[2 * v : 2 * v + 2]), new) for v, new in enumerate(lists)
@@ -116,46 +124,41 @@ class _Poll(NamedTuple):
 
     def by_profile(self, side: Side) -> list[Lists]:
         memory.require(
-            PAIR_BYTES * self._pairs().sum(), "`neighbors_of: profile`", "Lower `k`, or use `all`."
+            PAIR_BYTES * self._pairs.sum(), "`neighbors_of: profile`", "Lower `k`, or use `all`."
         )
-        return self._vote(self._staged(np.arange(len(self.index.reach)), side == "user"), 0)
+        staged = self._staged(np.arange(len(self._pairs)), reverse=side == "user")
+        if side == "user":
+            return self._vote([(rows, votes_for_all(self.ratings)) for rows in staged])
+        return self._vote([(self.ratings, votes_for_all(rows)) for rows in staged])
 
+    @cached_property
     def _pairs(self) -> np.ndarray:
         """For each row, a bound on its neighbours under all similarities."""
         return np.sum([np.minimum(self.index.reach, k) for k in self.search.k], axis=0)
 
-    def _staged(self, rows: np.ndarray, reverse: bool, title: str = "") -> list[Rows]:
-        pairs = self._pairs()[rows]
+    def _staged(self, rows: np.ndarray, reverse: bool, title: str = "") -> Iterator[Rows]:
+        pairs = self._pairs[rows]
         blocks = blocks_of(rows, self.index.cost[rows] + 30 * pairs, PAIR_BYTES * pairs)
         parts = self.work.map(_find, blocks, self.index, self.search, title="neighbours" + title)
-        staged = []
-        for s, ballot in enumerate(self.ballots):
-            found = [
-                Rows._make([*part[3 * s : 3 * s + 3], len(self.index.reach)]) for part in parts
-            ]
-            staged.append(in_stages(stack(found), ballot.cuts, reverse))
-        return staged
+        for ballot in self.ballots:
+            found = stack([Rows._make([*part[:3], len(self._pairs)]) for part in parts])
+            parts = [part[3:] for part in parts]
+            yield in_stages(found, ballot.cuts, reverse)
 
-    def _vote(self, staged: list[Rows], first_item: int, title: str = "") -> list[Lists]:
+    def _vote(self, factors: list[tuple[Rows, Votes]], title: str = "") -> list[Lists]:
         users, candidates, n, _ = self.request
-        links = sum(
-            rows.lengths.reshape(-1, len(ballot.cuts)).sum(axis=1)
-            for rows, ballot in zip(staged, self.ballots)
-        )
-        if self.ballots[0].user_side:
-            costs = links * len(self.ratings.columns) / self.ratings.height
-        else:
-            costs = row_sums(self.ratings, by_column=np.asarray(links, float))
-        variants = sum(len(ballot.stage) for ballot in self.ballots)
-        blocks = blocks_of(users, np.asarray(costs)[users] + variants * 100 * n)
-        shared = staged, self.ballots, self.ratings, first_item, candidates, n
+        costs = np.zeros(self.ratings.height)
+        for (left, right), ballot in zip(factors, self.ballots):
+            additions = right.rows.lengths.reshape(left.width, -1).sum(axis=1, dtype=float)
+            costs += look_ups(left, additions).reshape(len(costs), -1).sum(axis=1)
+            costs += 100 * n * len(ballot.stage)
+        blocks, shared = blocks_of(users, costs[users]), (factors, self.ballots, candidates, n)
         return joined(self.work.map(_vote_on_lists, blocks, *shared, title="scoring" + title))
 
 
-def _merged(earlier: Lists, later: Lists) -> Lists:
-    """The best of two lists, where `earlier` holds the lower items and so wins ties."""
-    items, scores = (np.hstack(field) for field in zip(earlier, later))
-    best = np.argsort(-scores, axis=1, kind="stable")[:, : earlier.items.shape[1]]
+def _merged(one: Lists, other: Lists) -> Lists:
+    items, scores = (np.hstack(field) for field in zip(one, other))
+    best = np.lexsort((items, -scores))[:, : one.items.shape[1]]
     return Lists(np.take_along_axis(items, best, 1), np.take_along_axis(scores, best, 1))
 
 
@@ -168,13 +171,13 @@ def _vote_for_users(
     index: Index,
     search: Search,
     ballots: list[Ballot],
-    ratings: Rows,
+    ratings: Votes,
     candidates: Candidates,
     n: int,
 ) -> Arrays:
     owners = np.arange(len(users))
     lists = [
-        vote(users, owners, in_stages(found, ballot.cuts, False), ratings, 0, ballot, candidates, n)
+        vote(users, owners, in_stages(found, ballot.cuts, False), ratings, ballot, candidates, n)
         for found, ballot in zip(nearest(index, search, users), ballots)
     ]
     return [np.concatenate(field) for field in zip(*lists)]
@@ -182,15 +185,13 @@ def _vote_for_users(
 
 def _vote_on_lists(
     users: np.ndarray,
-    staged: list[Rows],
+    factors: list[tuple[Rows, Votes]],
     ballots: list[Ballot],
-    ratings: Rows,
-    first_item: int,
     candidates: Candidates,
     n: int,
 ) -> Arrays:
-    lists = []
-    for neighbors, ballot in zip(staged, ballots):
-        left, right = (neighbors, ratings) if ballot.user_side else (ratings, neighbors)
-        lists.append(vote(users, users, left, right, first_item, ballot, candidates, n))
+    lists = [
+        vote(users, users, left, right, ballot, candidates, n)
+        for (left, right), ballot in zip(factors, ballots)
+    ]
     return [np.concatenate(field) for field in zip(*lists)]

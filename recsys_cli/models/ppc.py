@@ -4,7 +4,7 @@ import numpy as np
 
 from recsys_cli.kernels.factors import multiply_rows
 from recsys_cli.kernels.sparse import Rows
-from recsys_cli.models.factorization import row_blocks, uniform_start
+from recsys_cli.models.factorization import gathered, row_blocks, uniform_start
 from recsys_cli.models.training import Training
 from recsys_cli.support.cache import Arrays
 
@@ -29,8 +29,7 @@ def cluster_users(train: Training, clusters: int, iterations: int) -> np.ndarray
         for side, update in enumerate((update_h, update_w)):
             shared = sides[side], factors[side], factors[1 - side], gram
             parts = train.work.map(update, blocks[side], *shared)
-            factors[side] = np.concatenate([part[0] for part in parts])
-            gram = np.sum([part[1] for part in parts], axis=0)
+            factors[side], gram = gathered(parts)
         return [*factors, gram]
 
     h, w = start(train, clusters)

@@ -45,11 +45,12 @@ def describe_split(split: dict[str, Any], count: int) -> str:
 
 def protocol(results: Results) -> list[str]:
     config, manifest = results.config, results.manifest
+    split = describe_split(config["split"], len(manifest["splits"]))
     evaluation, shuffled = config["evaluation"], ", users shuffled" * config["dataset"]["shuffle"]
     lines = [
         f"Data: {manifest['data']['title']} ({manifest['data']['size']}){shuffled}; "
         f"ratings above {config['dataset']['threshold']:g} are relevant.",
-        f"Split: {describe_split(config['split'], len(manifest['splits']))}; seed {config['seed']}.",
+        f"Split: {split}; seed {config['seed']}.",
         f"Candidates: {evaluation['candidates']} ({_CANDIDATES[evaluation['candidates']]}, less "
         f"those rated in training). Users: {evaluation['users']} ({manifest['users']:,} "
         f"{_USERS[evaluation['users']]}). Gain: {evaluation['gain']}.",
@@ -123,7 +124,8 @@ def audit_table(results: Results) -> Table:
 
 def significance_table(tests: pd.DataFrame, correction: str = "holm", alpha: float = 0.05) -> Table:
     """One row for each metric and pair, with a column for each test."""
-    names, rows = list(dict.fromkeys(tests["test"])), {}
+    names = list(dict.fromkeys(tests["test"]))
+    rows: dict[tuple[str, ...], list[Cell]] = {}
     for row in tests.itertuples():
         interval = f"{number(row.ci_low)} to {number(row.ci_high)}"
         pair = row.metric, row.model_a, row.model_b

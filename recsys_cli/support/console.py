@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Iterable, Iterator, Sized
 from contextlib import contextmanager
+from itertools import count
 from typing import TypeVar
 
 from tqdm import tqdm
@@ -52,14 +53,18 @@ def progress(steps: Iterable[T], title: str, total: int | None = None) -> Iterab
 
 def _logged(steps: Iterable[T], title: str, total: int | None) -> Iterator[T]:
     start = shown = time.monotonic()
-    done = 0
+    done = count(1)  # Not `enumerate`, which would keep a large step alive during the next.
     for step in steps:
         yield step
-        del step  # It may be large, and the next one too.
-        done += 1
+        del step
+        number = next(done)
         if (now := time.monotonic()) - shown > LOG_SECONDS:
             shown = now
-            log.info(tqdm.format_meter(done, total, now - start, prefix=title, ascii=True, unit=""))
+            log.info(
+                tqdm.format_meter(
+                    number, total or 0, now - start, prefix=title, ascii=True, unit=""
+                )
+            )
 
 
 def counted(number: int, noun: str) -> str:

@@ -72,7 +72,9 @@ def read_netflix(source: Source, with_times: bool) -> Events:
         fields = split_fields(chunk._replace(data=chunk.data.replace(b":", b",:,")), layout)
         opens = np.asarray(pc.equal(fields.columns["rating"], ":"))
         places, starts = fields.places, np.flatnonzero(opens)
-        movies = [_movie(fields.columns["user"][row].as_py(), places.of(row)) for row in starts]
+        movies = [
+            _movie(fields.columns["user"][row].as_py(), places.of(row)) for row in starts.tolist()
+        ]
         if carried < 0 and len(opens) and not opens[0]:
             raise InputError(f"{places.of(0)}: expected a `movie:` line, as in Netflix's files.")
         sizes = np.diff([-1, *starts, len(opens)]) - 1

@@ -91,7 +91,7 @@ def _read_parquet(
     plain = isinstance(stream.file, io.BufferedReader)
     try:
         file = pq.ParquetFile(stream.file if plain else pa.py_buffer(head + stream.file.read()))
-        sample = next(file.iter_batches(SAMPLE_ROWS), None)
+        sample: Any = next(file.iter_batches(SAMPLE_ROWS), None)
         roles = _typed_roles(sample, reading, events)
         names = {role: sample.schema.names[p] for role, p in _wanted(roles, with_times).items()}
         _add_typed(file.iter_batches(_BATCH_ROWS, columns=names.values()), names, reading, events)

@@ -1,6 +1,7 @@
 """Columns of text to ids and numbers."""
 
 import re
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +13,7 @@ from recsys_cli.support.errors import InputError
 LARGEST = 1e30
 _BLANKS = " \t\r\xa0"
 
-Ids = np.ndarray | pa.DictionaryArray
+Ids: TypeAlias = np.ndarray | pa.DictionaryArray
 """uint32 where every id is a plainly written number, which is much quicker to index."""
 
 

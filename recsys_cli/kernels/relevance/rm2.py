@@ -1,8 +1,8 @@
-"""RM2: score(u,i) = sum over the m profile items j of ln S(i,j), where S(i,j) = sum_v p(i|v) p(j|v).
+"""RM2: score(u,i) = sum over the m profile items j of ln sum_v p(i|v) p(j|v).
 
 With g(j) = sum_v p(j|v), Jensen's inequality gives
 
-    score(u,i) <= sum_j ln g(j) + m ln sum_v h(v) p(i|v),    h(v) = the mean over j of p(j|v) / g(j).
+    score(u,i) <= sum_j ln g(j) + m ln sum_v h(v) p(i|v),  h(v) = the mean over j of p(j|v) / g(j).
 """
 
 import numpy as np

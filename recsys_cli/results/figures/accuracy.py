@@ -49,7 +49,8 @@ def _kind(settings: dict[str, Any]) -> str:
 
 def _bars(results: Results, metric: str) -> Plot:
     """The variants of one kind of kNN stand side by side."""
-    models, groups = results.config["models"], {}
+    models = results.config["models"]
+    groups: dict[object, list[str]] = {}
     for label, settings in models.items():
         key = (
             label if _kind(settings) == "Other" else (settings["model"], settings.get("normalized"))

@@ -25,7 +25,7 @@ def plots(results: Results) -> Iterator[Plot]:
     metric, part = results.config["tuning"]["metric"], results.manifest["selected_on"]
     means = results.grid[results.grid.metric == metric].groupby(["model", "point"])["value"].mean()
     sweeps: dict[str, dict[str, Curves]] = {}
-    smoothed = {}
+    smoothed: dict[str, str] = {}
     for label, grid in results.manifest["grids"].items():
         relevance = results.config["models"][label]["model"] in ("rm1", "rm2")
         for n, point in enumerate(grid["points"], 1):
@@ -37,7 +37,7 @@ def plots(results: Results) -> Iterator[Plot]:
                 curve[value] = max(curve.get(value, -np.inf), means[label, n])
     for name, by_key in sweeps.items():
         figure, axes = panels(len(by_key), sharey=True)
-        handles = {}
+        handles: dict[str, Any] = {}
         for panel, (key, curves) in zip(axes, by_key.items()):
             handles |= _curves(panel, key, curves, list(results.manifest["grids"]))
         axes[0].set_ylabel(f"{metric} on {part} data")
