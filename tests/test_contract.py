@@ -123,6 +123,17 @@ def test_all_models_together_match_on_other_data(candidates, kind, threshold):
         check(settings, lists, judge, train, test)
 
 
+@pytest.mark.parametrize("pair_cost", [0, 1e9], ids=["pairs", "regrouped"])
+@pytest.mark.parametrize("density", [0.08, 0.4])
+def test_both_routes_to_all_item_neighbors_match(monkeypatch, pair_cost, density):
+    monkeypatch.setattr("recsys_cli.models.all_neighbors.PAIR_COST", pair_cost)
+    train, test = random_split(8, 25, 120, density)
+    judge = judge_of(train, test, threshold=2, n=120)
+    formulas = [one for one in KNN if one["model"] == "item-knn" and one["k"] == "all"]
+    for settings, lists in zip(formulas, rank(judge, *formulas)):
+        check(settings, lists, judge, train, test)
+
+
 @pytest.fixture
 def tiny_pieces(monkeypatch):
     """Many blocks, tiles, passes and panels, even on small data."""

@@ -28,6 +28,7 @@ BODY = CLEAN.partition("\n")[2]
         BODY.strip(),
         "who,what,stars\n" + BODY,
         "a,b,c\n" + BODY,
+        "id,name,film,score\n1,7,30,4.5\n2,8,30,2.5\n3,8,31,1\n",
         "\ufeff" + CLEAN.replace("\n", "\r\n") + "\r\n",
         CLEAN.replace("\n", "\r"),
         CLEAN.upper(),
@@ -69,6 +70,7 @@ def test_compressed_and_typed_files():
 
 
 def test_ids_are_text_in_sorted_order():
+    assert [row[0] for row in read("10.0,a,1\n9.0,a,1\n")] == ["9.0", "10.0"]
     assert [row[0] for row in read("10,a,1\n7,a,1\n007,a,1\n9,a,1\n-1,a,1\n")] == [
         "-1",
         "007",
@@ -130,6 +132,7 @@ def test_settings_override_what_is_inferred():
         ("user,item\n1,2\nuser,item\n", "line 3: the header is repeated"),
         ("user;item;plays\n1;2;1,234\n", r"line 2: .*dataset\.decimal"),
         ("user,item,price,age\n1,2,3,4\n", r"`price` or `age`.*dataset\.columns\.rating"),
+        ("user,item,country,age\n1,2,x,40\n", r"`age` may or may not"),
         ("user,item,rating\n", "no ratings"),
         ("", "no ratings"),
         ("one\ntwo\n", r"dataset\.separator"),

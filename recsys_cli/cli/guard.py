@@ -1,5 +1,7 @@
 """The one place where failures become messages and exit codes."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -21,6 +23,9 @@ class GuardedGroup(click.Group):
         """The command runs in a thread, so Ctrl-C is heard even while a long call holds it."""
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="replace")
+        # The libraries hold many objects, and scanning them slows the start and the exit.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
         outcome: Future[Any] = Future()
         command = super().invoke
 

@@ -30,8 +30,9 @@ def earlier_models(folder: Path, manifest: dict[str, Any]) -> tuple[Results, lis
     def terms(of: dict[str, Any]) -> dict[str, Any]:
         keys = ["seed", "split", "evaluation"] + ["tuning"] * (of["command"] == "grid-search")
         basis = {"command": of["command"], "data": of["data"]["hash"]}
-        threshold = {"threshold": of["config"]["dataset"]["threshold"]}
-        return basis | threshold | {key: of["config"][key] for key in keys}
+        basis["threshold"] = of["config"]["dataset"]["threshold"]
+        cuts = {"splits": of["splits"]} if "splits" in of else {}  # Known once they have run.
+        return basis | {key: of["config"][key] for key in keys} | cuts
 
     theirs = terms(earlier.manifest)
     for key, value in terms(manifest).items():

@@ -79,7 +79,7 @@ class Session:
             study.require_memory()
             stack.callback((draft := Draft(folder)).discard)
             draft.refuse_to_overwrite(USUAL_FILES + ["report.html"] * self.report)
-            manifest = study.manifest(folder)
+            manifest = study.manifest()
             if all_labels:
                 earlier_models(folder, manifest)
             stack.callback((recorder := Recorder(draft.path)).close)

@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -81,15 +80,14 @@ class Study:
         for labels, _, peak in self.plan():
             memory.require(peak, f"{', '.join(labels)} on {self.data.describe()}", remedy)
 
-    def manifest(self, folder: Path) -> dict[str, Any]:
+    def manifest(self) -> dict[str, Any]:
         """All that is known before any model runs."""
         config, dataset = self.config.resolved(), self.config.dataset
         files = [path.name for path in (dataset.path, *self.config.split.train[:1]) if path]
         title = CATALOGUE[dataset.name].title if dataset.name else [*files, "a DataFrame"][0]
         if self.frame is not None:
             kept = ("threshold", "min_user_ratings", "min_item_ratings", "shuffle")
-            stored = {"path": str(folder.resolve() / FRAME_FILE)}
-            config["dataset"] = stored | {key: config["dataset"][key] for key in kept}
+            config["dataset"] = {"path": FRAME_FILE} | {key: config["dataset"][key] for key in kept}
         libraries = {
             name: version(name) for name in ("numpy", "numba", "scipy", "pandas", "pyarrow")
         }

@@ -6,6 +6,7 @@ from typing import ClassVar, Literal, Self
 from pydantic import Field
 
 from recsys_cli.kernels.ranking import Lists
+from recsys_cli.models.all_neighbors import quicker_regrouped, rank_regrouped
 from recsys_cli.models.base import Amount, Model, NeighborCount
 from recsys_cli.models.neighborhoods import Variant, rank_by_neighbors, working_memory
 from recsys_cli.models.similarity import Side, Similarity, SimilarityName
@@ -28,9 +29,12 @@ class _Neighborhood(Model):
     @classmethod
     def rank(cls, models: Sequence[Self], train: Training, request: Request) -> list[Lists]:
         size = train.feedback.data.shape[cls.side == "item"]
-        return rank_by_neighbors(
-            cls.side, [model.variant(size) for model in models], train, request
-        )
+        variants = [model.variant(size) for model in models]
+        regrouped = quicker_regrouped(variants, train.feedback) if cls.side == "item" else []
+        lists = dict(zip(regrouped, rank_regrouped(regrouped, train, request))) if regrouped else {}
+        if rest := [variant for variant in variants if variant not in lists]:
+            lists |= zip(rest, rank_by_neighbors(cls.side, rest, train, request))
+        return [lists[variant] for variant in variants]
 
     def working_memory(self, users: int, items: int, ratings: int) -> float:
         size = users if self.side == "user" else items

@@ -1,6 +1,7 @@
 """The similarities: which matrix is multiplied by its transpose, and how G is then weighted."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -29,15 +30,21 @@ class Similarity:
         return "weights" if self.kind in ("cosine", "probabilistic") else self.kind, self.alpha
 
 
+def gram_row_sums(feedback: Feedback, side: Side) -> np.ndarray:
+    """D(a)"""
+    if side == "user":
+        return row_sums(feedback.liked, by_column=feedback.popularity)
+    return row_sums(feedback.liked_by, by_column=feedback.activity)
+
+
 class Space:
     """The users or the items, as vectors of one source."""
 
     def __init__(self, feedback: Feedback, side: Side, source: tuple[str, float]) -> None:
-        by_user = side == "user"
+        by_user, self.d = side == "user", partial(gram_row_sums, feedback, side)
         self._weights = feedback.liked if by_user else feedback.liked_by
         across = feedback.liked_by if by_user else feedback.liked
         self.sums = feedback.activity if by_user else feedback.popularity
-        self._other_sums = feedback.popularity if by_user else feedback.activity
         kind, alpha = source
         self._rows, columns = self._weights, None
         if kind == "weights":
@@ -49,10 +56,6 @@ class Space:
         else:
             self._rows = _walk_steps(self._weights, across, alpha)
         self.index: Index = build_index(self._rows, columns)
-
-    def d(self) -> np.ndarray:
-        """D(a), the sum of row a of G."""
-        return row_sums(self._weights, by_column=self._other_sums)
 
     def weighting(self, similarity: Similarity) -> Weighting:
         size, kind, shrinkage = self._rows.height, similarity.kind, similarity.shrinkage

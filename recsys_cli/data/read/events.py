@@ -1,5 +1,6 @@
 """Rows as they stand in the file, before duplicates are settled."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -118,8 +119,10 @@ def _as_dictionary(ids: Ids) -> pa.DictionaryArray:
 
 
 def _sorted_order(names: pa.Array) -> np.ndarray:
-    """By value if all are integers, and then by text, which tells `007` from `7`."""
+    """By value if all are integers (`7.0` too), and then by text, which tells `007` from `7`."""
     keys = {"text": names}
-    if pc.all(pc.match_substring_regex(names, r"^[+-]?[0-9]{1,76}$")).as_py():
-        keys = {"value": names.cast(pa.decimal256(76, 0))} | keys
+    whole = r"^[+-]?([0-9]{1,60}(\.0*)?|[0-9](\.[0-9]{1,30})?E\+[0-5][0-9])$"
+    if pc.all(pc.match_substring_regex(names, whole)).as_py():
+        with suppress(pa.ArrowInvalid):
+            keys = {"value": names.cast(pa.decimal256(76, 0))} | keys
     return pc.sort_indices(pa.table(keys), [(key, "ascending") for key in keys]).to_numpy()

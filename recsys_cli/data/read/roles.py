@@ -14,6 +14,7 @@ _NAMES = {
     "value r rate preference quantity",
     "timestamp": "timestamp time ts unixreviewtime datetime date createdat ratedat eventtime t",
 }
+_ROW_NUMBERS = ("", "id", "index", "row", "unnamed")
 _NUMBER = re.compile(r"[+-]?(\d[\d.,' ]*|[.,]\d+)([eE][+-]?\d+)?")
 _DATE = re.compile(r"\d{1,4}[-/. ]\w{1,9}[-/., ]+\d{2,4}(\D.*)?|[^\W\d]{3,9},? .*\d{4}.*")
 
@@ -63,8 +64,9 @@ def assign_roles(
                 raise _unclear(file, f"two columns are named `{header[position]}`", role)
     named = header is not None and "user" in roles and "item" in roles
 
-    # A column without a name in a header is a row number, as pandas and R write one.
-    free = [p for p in range(len(columns)) if p not in roles.values() and (not header or header[p])]
+    free = [p for p in range(len(columns)) if p not in roles.values()]
+    if header and len(free) > len({"user", "item"} - roles.keys()):
+        free = [p for p in free if _plain(header[p]) not in _ROW_NUMBERS]
     for role in ("user", "item"):
         if role not in roles:
             if not free:
@@ -80,9 +82,11 @@ def assign_roles(
         numeric = [p for p in free if any(map(is_number, columns[p]))]
         if named and {"user", "item"} <= stated.keys():
             numeric = []
-        if named and header and len(numeric) > 1:
+        if named and header and numeric and len(free) > 1:
             names = " or ".join(f"`{header[p]}`" for p in numeric)
-            raise _unclear(file, f"the rating may be {names} (or `null`, for none)", "rating")
+            raise _unclear(
+                file, f"{names} may or may not be the rating (`null` means none)", "rating"
+            )
         if choices := numeric if named else numeric or free:
             roles["rating"] = choices[0]
             free.remove(choices[0])

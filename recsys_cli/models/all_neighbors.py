@@ -1,0 +1,95 @@
+"""Item kNN with every neighbour, for data with few users and many items, and no item pairs at all.
+
+If w(i,j) = G(i,j) f(i) g(j), the product regroups as f * (((r(u,.) * g) R') R).
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from recsys_cli.data.feedback import Feedback
+from recsys_cli.kernels.ranking import Candidates, Lists, rank_rows
+from recsys_cli.kernels.sparse import look_ups, row_sums
+from recsys_cli.models.neighborhoods import Variant
+from recsys_cli.models.similarity import Similarity, gram_row_sums
+from recsys_cli.models.training import Request, Training, blocks_of, joined
+from recsys_cli.support.cache import Arrays
+
+PAIR_COST = 10
+"""Listing one pair of items takes about as long as this many steps of the regrouped product."""
+
+
+def quicker_regrouped(variants: Sequence[Variant], feedback: Feedback) -> list[Variant]:
+    users, items = feedback.data.shape
+    separable = Similarity("cosine"), Similarity("probabilistic")
+    if not (able := [v for v in variants if v.k == items and v.similarity in separable]):
+        return []
+    pairs = np.minimum(look_ups(feedback.liked_by, feedback.liked.lengths), items).sum()
+    return able if users * len(feedback.liked.columns) < PAIR_COST * pairs else []
+
+
+class _Matrices(NamedTuple):
+    liked: Any
+    liked_by: Any
+    rated: Any
+    """1 for each rating."""
+    inverse_norms: np.ndarray
+    sums: np.ndarray
+    d: np.ndarray
+
+
+def rank_regrouped(variants: Sequence[Variant], train: Training, request: Request) -> list[Lists]:
+    feedback, (users, candidates, n, _) = train.feedback, request
+    norms, ratings = np.sqrt(row_sums(feedback.liked_by, squared=True)), feedback.data.ratings
+    matrices = _Matrices(
+        feedback.liked.to_scipy(),
+        feedback.liked_by.to_scipy(),
+        ratings.having(np.ones(len(ratings.values))).to_scipy(),
+        _over(1, norms),
+        feedback.popularity,
+        gram_row_sums(feedback, "item"),
+    )
+    blocks = blocks_of(users, len(variants) * len(ratings.columns), sizes=32.0 * len(norms))
+    shared = variants, matrices, candidates, n
+    return joined(train.work.map(_rank_block, blocks, *shared, title="scoring with all items"))
+
+
+def _over(top: np.ndarray | float, bottom: np.ndarray) -> np.ndarray:
+    return top / np.where(bottom > 0, bottom, np.inf)
+
+
+def _rank_block(
+    users: np.ndarray, variants: Sequence[Variant], m: _Matrices, candidates: Candidates, n: int
+) -> Arrays:
+    def through_users(profiles: Any) -> np.ndarray:
+        """profiles G, as items x users."""
+        return np.asarray(m.liked_by @ (profiles @ m.liked_by).toarray().T)
+
+    lists = []
+    for variant in variants:
+        cosine = variant.similarity.kind == "cosine"
+        scores = through_users(m.liked[users] * (m.inverse_norms if cosine else _over(1, m.sums)))
+        if variant.normalized:
+            scores = _over(
+                scores, through_users(m.rated[users] * (m.inverse_norms if cosine else 1))
+            )
+            scores *= 1 if cosine else m.sums[:, None]
+        else:
+            scores *= (m.inverse_norms if cosine else _over(m.sums, m.d))[:, None]
+        scores = np.ascontiguousarray(scores.T)
+        scores[scores <= 0] = -np.inf
+        for row, user in zip(scores, users if variant.min_neighbors > 1 else []):
+            row[~_enough_terms(m, user, variant.min_neighbors)] = -np.inf
+        lists.append(rank_rows(scores, users, candidates, n))
+    return [np.stack(field) for field in zip(*lists)]
+
+
+def _enough_terms(m: _Matrices, user: int, needed: int) -> np.ndarray:
+    """The items that co-occur with at least `needed` of those that the user rated."""
+    likers = m.liked_by[m.rated.indices[m.rated.indptr[user] : m.rated.indptr[user + 1]]]
+    shared = np.bincount(likers.indices, minlength=likers.shape[1])
+    # One liker who shares enough settles it. Only those who share less need counting in full.
+    few = np.flatnonzero((shared > 0) & (shared < needed))
+    terms = np.bincount((likers[:, few] @ m.liked[few]).indices, minlength=m.liked.shape[1])
+    return (terms >= needed) | ((shared >= needed) @ m.liked > 0)
