@@ -2,7 +2,8 @@
 
 Kernels are serial, release the GIL and cannot allocate: callers pass in scratch arrays, which
 spares the hot loops all reference counting. Subscripts are unsigned wherever a loop is hot,
-because numba checks each signed one for wrap-around.
+because numba checks each signed one for wrap-around. A counter that is passed on starts as
+`signed(0)`, because a literal 0 would compile the callee a second time.
 """
 
 from collections.abc import Callable

@@ -12,7 +12,7 @@ from recsys_cli.kernels.cooccurrence import (
     add_sparse,
     terms_of,
 )
-from recsys_cli.kernels.jit import inner, kernel, unsigned
+from recsys_cli.kernels.jit import inner, kernel, signed, unsigned
 from recsys_cli.kernels.ranking import settle
 from recsys_cli.kernels.selection import (
     Entries,
@@ -139,7 +139,7 @@ def _nearest(
             met = add_sparse(index.columns, terms, r, first, sums, tile.met[: light * index.tile])
             if first <= a < first + size:
                 sums[a - first] = 0
-            distinct = 0
+            distinct = signed(0)
             for p in range(met):
                 place = tile.met[p]
                 tile.found.ids[distinct] = place

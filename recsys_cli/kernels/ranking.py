@@ -150,7 +150,7 @@ def _rank_shared(
 ) -> None:
     for u in range(len(users)):
         enter(candidates, users[u], desk.eligible)
-        size = 0
+        size = signed(0)
         for p in range(add_leading(candidates, users[u], order, lists.items.shape[1], desk, size)):
             item = desk.found.ids[p]
             desk.found.ids[size], desk.found.keys[size] = item, scores[item]
@@ -172,7 +172,7 @@ def _rank_sparse(
 ) -> None:
     for u in range(len(users)):
         enter(candidates, users[u], desk.eligible)
-        size = 0
+        size = signed(0)
         for p in range(scores.starts[users[u]], scores.starts[users[u] + 1]):
             desk.found.ids[size], desk.found.keys[size] = scores.columns[p], scores.values[p]
             size += desk.eligible[scores.columns[p]]

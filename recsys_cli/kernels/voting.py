@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recsys_cli.kernels.jit import inner, kernel, unsigned
+from recsys_cli.kernels.jit import inner, kernel, signed, unsigned
 from recsys_cli.kernels.ranking import (
     Candidates,
     Desk,
@@ -97,7 +97,7 @@ def _vote(
     for u in range(len(users)):
         _mark(candidates, users[u], right.places, True, sums.a)
         # Touched items are listed while they are few; after that (-1), all items are looked at.
-        touched = 0
+        touched = signed(0)
         for stage in range(stages):
             row = left_rows[u] * stages + stage if ballot.user_side else left_rows[u]
             step, shift = (1, 0) if ballot.user_side else (stages, stage)

@@ -7,7 +7,7 @@ between the two sums, in which the neighbours who treat both items alike cancel.
 
 import numpy as np
 
-from recsys_cli.kernels.jit import inner, unsigned
+from recsys_cli.kernels.jit import inner, signed, unsigned
 from recsys_cli.kernels.ranking import LOWEST, Candidates, Desk, settle
 from recsys_cli.kernels.relevance.circle import Circle, Language, mix, times
 from recsys_cli.kernels.selection import nth_largest, sort_best
@@ -53,7 +53,7 @@ def rank_rm1(
             desk.spare.keys[p] = keys[p]
         nth = nth_largest(desk.spare.keys, size, len(items))
         least = max(least, nth - NEAR * abs(nth))
-    kept = 0
+    kept = signed(0)
     for p in range(size):
         keys[kept], ids[kept] = keys[p], ids[p]
         kept += keys[p] >= least

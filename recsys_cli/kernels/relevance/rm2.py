@@ -7,7 +7,7 @@ With g(j) = sum_v p(j|v), Jensen's inequality gives
 
 import numpy as np
 
-from recsys_cli.kernels.jit import inner, unsigned
+from recsys_cli.kernels.jit import inner, signed, unsigned
 from recsys_cli.kernels.ranking import Candidates, Desk, write_list
 from recsys_cli.kernels.relevance.circle import Circle, Language, mix, times
 from recsys_cli.kernels.selection import nth_largest
@@ -29,7 +29,7 @@ def rank_rm2(
         return
     size = mix(user, language, circle, candidates, n, desk)
     # Score the items in order of their bounds, a batch at a time, while any can still enter.
-    scored, batch, least = 0, n + n // 2, 1e-320
+    scored, batch, least = signed(0), n + n // 2, 1e-320
     while True:
         waiting = scored
         for p in range(scored, size):
@@ -56,7 +56,7 @@ def rank_rm2(
             nth = nth_largest(desk.spare.keys, scored, n)
             least = max(least, np.exp((nth - constant) / len(profile)) * (1 - 1e-9))
         batch *= 2
-    size = 0
+    size = signed(0)
     for p in range(scored):
         keys[size], ids[size] = keys[p], ids[p]
         size += keys[p] > -np.inf
