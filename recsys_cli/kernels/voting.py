@@ -147,10 +147,11 @@ def _add(
 ) -> None:
     a, z, terms, (starts, items, values, _) = sums.a, sums.z, sums.terms, right.rows
     for e in range(start, stop):
-        coming = left.columns[min(e + 2, stop - 1)] * step + shift
-        for p in range(starts[coming], min(starts[coming] + 64, starts[coming + 1]), 8):
-            prefetch(items, p)
-            prefetch(values, p)
+        coming = starts[left.columns[min(e + 2, stop - 1)] * step + shift]
+        for line in range(4):
+            prefetch(items, coming + 16 * line)
+            prefetch(values, coming + 16 * line)
+            prefetch(values, coming + 16 * line + 8)
         row, weight = left.columns[e] * step + shift, np.float64(left.values[e])
         solid = right.solid[row] if len(right.solid) else 0
         front, first, last = (
