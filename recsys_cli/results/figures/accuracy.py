@@ -99,6 +99,7 @@ def by_profile_size(
         means = pd.Series(values).groupby(bins).mean()
         (handles[label],) = axes.plot((means.index + 0.5) * BIN, means, **line(n))
     pooled = f" (last bin: {BIN * MAX_BINS:,} or more)" if (bins == MAX_BINS).any() else ""
-    axes.set(xlabel=f"Ratings in the profile{pooled}", xlim=(0, None), ylim=(0, None))
+    axes.set(xlabel=f"Ratings in the profile{pooled}", xlim=(0, (np.nanmax(bins) + 1) * BIN))
+    axes.set_ylim(0, 1.03 * axes.get_ylim()[1])
     axes.grid()
     return handles
