@@ -55,10 +55,15 @@ def models(
     settings: list[dict[str, Any]],
     thread_count: int | None = None,
     scheduler: str | None = None,
+    one_user_in: int = 1,
     **evaluation: Any,
 ) -> dict[str, Any]:
     """Fit, rank and score, from a split in memory. The check is the mean of the first metric."""
     split, kinds = _split(data), registry()
+    if one_user_in > 1:
+        split = Split(
+            split.train, split.test.select(split.test.ratings.owners() % one_user_in == 0)
+        )
     protocol = Evaluation(**{"metrics": ["P@10"]} | evaluation)
     chosen = {n: kinds[one.pop("model")](**one) for n, one in enumerate(settings)}
     with executing(thread_count, scheduler) as executor:

@@ -16,8 +16,8 @@ from shapes import FILES
 from recsys_cli.data import store
 
 THRESHOLD = 3
-PATIENCE = 1.5
-"""A peer is stopped once it has taken this many times as long as the fastest (and a minute)."""
+PATIENCE = 1.2
+"""A peer is stopped once it has taken this many times as long as the fastest (and 45 seconds)."""
 SHAPE_OF = {"ml-20m": "20m", "netflix": "netflix", "lastfm-1k": "lastfm"}
 CONFIGS = HERE.parent / "configs"
 ITEM, USER = {"model": "item-knn", "k": 100}, {"model": "user-knn", "k": 100}
@@ -60,7 +60,7 @@ def race(job: str, data: str, settings: list[dict[str, Any]], peers: list[str]) 
     for name in peers:
         figure = peer("models", limit, peer=name, path=shared_split(data), settings=settings)
         show(job, name, figure, mine)
-        limit = min(limit or 1e6, max(PATIENCE * figure.seconds, 60))
+        limit = min(limit or 1e6, max(PATIENCE * figure.seconds, 45))
 
 
 def run_config(config: Path, *options: object) -> Figure:
@@ -147,9 +147,10 @@ def scale() -> None:
 def sharing() -> None:
     smoothed = {"model": "user-knn", "similarity": "probabilistic", "k": 100, "mu": 200}
     normalized = {"normalized": True, "k": 10, "min_neighbors": 5}
-    one = show("User side, netflix", "HUB", models("netflix", USER))
-    four = models("netflix", USER, smoothed, USER | normalized, smoothed | normalized)
-    show("User side, netflix", "HUB, PUB, nHUB and nPUB", four, one)
+    job = "User side, netflix, lists for one user in five"
+    one = show(job, "HUB", models("netflix", USER, one_user_in=5))
+    four = USER, smoothed, USER | normalized, smoothed | normalized
+    show(job, "HUB, PUB, nHUB and nPUB", models("netflix", *four, one_user_in=5), one)
 
 
 @contextmanager

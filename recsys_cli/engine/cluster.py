@@ -32,6 +32,7 @@ NEXT_WORKER_SECONDS = 60
 ATTEMPTS = 5
 SHARED_FROM_BYTES = 1 << 16
 MAX_JOBS = 4
+BLOCKS_PER_TASK = 16
 
 
 def version() -> str:
@@ -62,8 +63,9 @@ class Cluster(Executor):
         """By an array's id, for as long as it lives: its copy on the workers."""
         self._sending = threading.Lock()
         workers = self._await_workers(FIRST_WORKER_SECONDS)
-        self._jobs = min(len(workers), MAX_JOBS)
+        self._jobs, self._threads = min(len(workers), MAX_JOBS), sum(workers.values())
         self._check_versions()
+        self._direct = self._reaches_workers()
         for name, module in list(sys.modules.items()):
             if name.startswith(PLUGIN_PREFIX):  # Workers need not have the file.
                 cloudpickle.register_pickle_by_value(module)
@@ -80,6 +82,14 @@ class Cluster(Executor):
             f"The scheduler at {self._address} {fault}. Start it, add workers with "
             f"`dask worker {self._address}`, and run the same command again."
         )
+
+    def _reaches_workers(self) -> bool:
+        """Data goes straight to workers if it can, and through the scheduler past a firewall."""
+        try:
+            self._client.scatter([0], direct=True, hash=False)
+        except OSError:
+            return False
+        return True
 
     def _check_versions(self) -> None:
         def ask() -> str:  # Local, so that it reaches a worker that lacks recsys.
@@ -102,10 +112,13 @@ class Cluster(Executor):
             try:
                 payload, arrays = self._send((task, shared))
                 options = {"payload": payload, "arrays": arrays, "wanted": version()}
-                futures = deque(self._client.map(_work, blocks[done:], pure=False, **options))
+                # Sending a task takes milliseconds, so each holds several blocks.
+                size = min(max(len(blocks) // (8 * self._threads), 1), BLOCKS_PER_TASK)
+                batches = [blocks[at : at + size] for at in range(done, len(blocks), size)]
+                futures = deque(self._client.map(_work, batches, pure=False, **options))
                 while futures:
-                    yield self._result(futures.popleft())
-                    done, failures = done + 1, 0
+                    yield from (results := self._result(futures.popleft()))
+                    done, failures = done + len(results), 0
             except (CancelledError, OSError, distributed.KilledWorker) as error:
                 # Data dies with the workers that held it, so it is sent again.
                 if (failures := failures + 1) == ATTEMPTS:
@@ -118,11 +131,10 @@ class Cluster(Executor):
                         if future.status != "finished":
                             self._sent.pop(key, None)
 
-    def _result(self, future: Any) -> Timed:
+    def _result(self, future: Any) -> list[Timed]:
         while True:
             try:
-                arrays, seconds = future.result(timeout=2)
-                return arrays, seconds
+                return list(future.result(timeout=2))
             except TimeoutError:
                 self._await_workers(NEXT_WORKER_SECONDS)
 
@@ -141,7 +153,9 @@ class Cluster(Executor):
         with self._sending:
             new = {key: array for key, array in arrays.items() if key not in self._sent}
             values = [payload.getvalue(), *new.values()]
-            sent, *copies = self._client.scatter(values, broadcast=True, hash=False)
+            sent, *copies = self._client.scatter(
+                values, broadcast=True, direct=self._direct, hash=False
+            )
             for (key, array), copy in zip(new.items(), copies):
                 self._sent[key] = copy
                 weakref.finalize(array, self._sent.pop, key, None)
@@ -176,7 +190,9 @@ def _prepare_worker(wanted: str) -> None:
     threadpool_limits(1)
 
 
-def _work(block: np.ndarray, payload: bytes, arrays: list[np.ndarray], wanted: str) -> Timed:
+def _work(
+    blocks: Sequence[np.ndarray], payload: bytes, arrays: list[np.ndarray], wanted: str
+) -> list[Timed]:
     _prepare_worker(wanted)
 
     class Unpickler(pickle.Unpickler):
@@ -184,4 +200,4 @@ def _work(block: np.ndarray, payload: bytes, arrays: list[np.ndarray], wanted: s
             return np.require(arrays[place], requirements=["A", "W"])
 
     task, shared = Unpickler(io.BytesIO(payload)).load()
-    return timed(task, block, shared)
+    return [timed(task, block, shared) for block in blocks]

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from recsys_cli.evaluation.bias import correlation
@@ -37,7 +38,7 @@ def plots(results: Results) -> Iterator[Plot]:
         yield _recommended_against(items[column].to_numpy(), column, exposure, n)
     yield _distribution(items)
     figure, (axes,) = panels()
-    axes.plot(items.mean_rating, items.popularity, **_DOTS)
+    _scatter(axes, items.mean_rating.to_numpy(), items.popularity.to_numpy())
     rho = correlation(items.mean_rating.to_numpy(), items.popularity.to_numpy())
     axes.set(xlabel=_AXES["mean_rating"], ylabel=_AXES["popularity"], title=_statistic("ρ", rho))
     yield Plot(
@@ -60,6 +61,14 @@ def _exposure(results: Results, items: pa.Array, n: int) -> dict[str, np.ndarray
     return counts
 
 
+def _scatter(axes: Axes, x: np.ndarray, y: np.ndarray) -> None:
+    """Points that would fall on the same spot are drawn once."""
+    x, y = x[~np.isnan(x)], y[~np.isnan(x)]
+    column, row = (np.rint(1000 * (v - v.min()) / (np.ptp(v) or 1)) for v in (x, y))
+    _, distinct = np.unique(1001 * column + row, return_index=True)
+    axes.plot(x[distinct], y[distinct], **_DOTS)
+
+
 def _statistic(name: str, value: float) -> str:
     return f"{name} = " + (
         "n/a" if np.isnan(value) else f"{value:,.0f}" if value >= 100 else f"{value:.2f}"
@@ -73,7 +82,7 @@ def _recommended_against(
     known = ~np.isnan(x)
     for panel, (label, counts) in zip(axes, exposure.items()):
         mean = np.average(x[known], weights=counts[known]) if counts[known].any() else np.nan
-        panel.plot(x, counts, **_DOTS)
+        _scatter(panel, x, counts)
         statistics = f"{_statistic('μ', mean)}, {_statistic('ρ', correlation(x, counts))}"
         panel.set_title(f"{wrapped(label)}\n{statistics}", fontsize=8, y=1)
         panel.tick_params(labelsize=7)
