@@ -24,7 +24,7 @@ models:
     model: rm2
     smoothing: absolute-discounting
     neighborhood: knn
-    grid: {k: [25, 50, 100, 200, 400], delta: [0.01, 0.1, 0.5, 1]}
+    grid: {k: [25, 50, 100, 200, 400], delta: [0.001, 0.01, 0.1, 1]}
   EASE:
     model: ease
     grid: {regularization: [100, 300, 1000, 3000, 10000]}
@@ -33,5 +33,5 @@ models:
     grid: {k: *k, alpha: [0, 0.5, 1, 1.5], beta: [0, 0.2, 0.4, 0.6, 0.8]}
   iALS:
     model: ials
-    grid: {factors: [16, 32, 64, 128], alpha: [0.1, 0.3, 1, 3], regularization: [3, 10, 30, 100]}
+    grid: {factors: [16, 32, 64, 128], alpha: [0.3, 1, 3, 10], regularization: [3, 10, 30, 100]}
 tuning: {metric: nDCG@10, select_on: validation}

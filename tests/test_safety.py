@@ -135,7 +135,7 @@ from recsys_cli.engine import checkpoints
 from recsys_cli.models import training
 
 checkpoints.LEAST_SECONDS = checkpoints.SECONDS_PER_BYTE = 0
-training.SMALLEST_BLOCK = 30_000
+training.SMALLEST_BLOCK = 3000
 where, left, replace = sys.argv[1], int(sys.argv[2]), pathlib.Path.replace
 
 def dying(self, target):

@@ -9,6 +9,7 @@ import numpy as np
 from recsys_cli.data.interactions import Interactions
 from recsys_cli.data.settings import Splitting
 from recsys_cli.kernels.chance import deal, seed_from
+from recsys_cli.support import threads
 from recsys_cli.support.digest import digest
 from recsys_cli.support.errors import InputError
 
@@ -26,7 +27,7 @@ class Split:
 
 
 def cut(data: Interactions, tested: np.ndarray) -> Split:
-    split = Split(data.select(~tested), data.select(tested))
+    split = Split(*threads.each(data.select, (~tested, tested)))
     if not len(split.train) or not len(split.test):
         raise InputError(
             f"Splitting {len(data):,} ratings leaves {len(split.train):,} to train on and "

@@ -32,9 +32,9 @@ def deal(sizes: list[int], seed: int) -> np.ndarray:
 def _deal(left: np.ndarray, seed: int, groups: np.ndarray) -> None:
     for row in range(len(groups)):
         ticket = draw(seed, row, len(groups) - row)
-        group = 0
-        for g in range(len(left) - 1):
-            ticket -= left[g]
-            group += ticket >= 0
+        group = signed(ticket >= left[0])
+        for g in range(1, len(left) - 1):
+            ticket -= left[g - 1]
+            group += ticket >= left[g]
         left[group] -= 1
         groups[row] = group

@@ -78,11 +78,11 @@ class Chunks:
                 old_mac = b"\n" not in raw.rstrip()
             if old_mac:
                 raw = raw.replace(b"\r", b"\n")
-            data = rest + raw
-            if not following and not data.endswith(b"\n"):
-                data += b"\n"
-            end = self._last_record_end(data) if following else len(data)
-            data, rest, raw = data[:end], data[end:], following
+            if not following and not raw.endswith(b"\n"):
+                raw += b"\n"
+            end = self._last_record_end(raw, rest) if following else len(raw)
+            data, rest = (rest + memoryview(raw)[:end], raw[end:]) if end else (b"", rest + raw)
+            raw = following
             if data:
                 chunk = Chunk(self.name, line, _count_lines(data), data)
                 line += chunk.lines
@@ -93,11 +93,14 @@ class Chunks:
                     "Is this a table with one rating on each line?"
                 )
 
-    def _last_record_end(self, data: bytes) -> int:
-        """The last line end outside quotes, or failing that, the last line end."""
+    def _last_record_end(self, data: bytes, before: bytes) -> int:
+        """The last line end outside quotes. A quote that stays open for long is taken as stray."""
         last = end = data.rfind(b"\n") + 1
-        inside = self._quotes and b'"' in data and data.count(b'"', 0, end) % 2
+        if not self._quotes:
+            return last
+        quotes = before.count(b'"') + (data.count(b'"', 0, end) if b'"' in data else 0)
+        inside = quotes % 2 == 1
         while inside and end > 0:
             start = data.rfind(b"\n", 0, max(data.rfind(b'"', 0, end), 0)) + 1
             inside, end = not data.count(b'"', start, end) % 2, start
-        return end or last
+        return end if end or len(before) < CHUNK_BYTES else last

@@ -78,7 +78,7 @@ def join(pieces: list[np.ndarray]) -> np.ndarray:
         piece = pieces.pop()
         whole[end - len(piece) : end] = piece
         end -= len(piece)
-        if len(pieces) % 16 == 0:
+        if len(pieces) % 64 == 0:
             pa.default_memory_pool().release_unused()
     return whole
 
