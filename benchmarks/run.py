@@ -88,7 +88,6 @@ def small() -> None:
     race("Item kNN", "ml-1m", [ITEM], ["similaripy", "irspack", "implicit"])
     race("User kNN", "ml-1m", [USER], ["similaripy", "irspack"])
     race("19 values of k, both sides", "ml-1m", SWEEP, ["similaripy, one search", "similaripy"])
-    race("iALS, 20 factors", "ml-1m", [IALS | {"factors": 20}], ["irspack", "implicit"])
 
 
 def baselines() -> None:
@@ -109,6 +108,10 @@ def relevance() -> None:
 def large() -> None:
     race("Item kNN", "ml-20m", [ITEM], ["similaripy", "irspack", "implicit"])
     race("User kNN", "ml-20m", [USER], ["similaripy", "irspack"])
+
+
+def als() -> None:
+    race("iALS, 20 factors", "ml-1m", [IALS | {"factors": 20}], ["irspack", "implicit"])
     race("iALS, 50 factors", "ml-20m", [IALS | {"factors": 50}], ["irspack", "implicit"])
 
 
@@ -122,19 +125,18 @@ def whole() -> None:
 
 
 def loading() -> None:
-    for data, options in {
-        "netflix": {"names": ["user", "rating", "date"], "usecols": [0, 1]},
-        "lastfm-1k": {"sep": "\t", "quoting": 3, "usecols": [0, 3]},
-    }.items():
+    for data, options, needed in [
+        ("netflix", {"names": ["user", "rating", "date"]}, [0, 1]),
+        ("lastfm-1k", {"sep": "\t", "quoting": 3}, [0, 3]),
+    ]:
         job, path = f"Load {data}", str(data_file(data))
+        ours("loading", data=data)  # To compile, and to have the file in memory for every side.
         recsys("cache", "clear")
         first = show(job, "recsys", ours("loading", data=data))
-        show(job, "recsys, cached", cached := ours("loading", data=data))
-        show(job, "first load over cached", first, cached)
-        show(
-            job, "pandas, the same columns", peer("pandas_read", path=path, options=options), first
-        )
-        show(job, "recsys, with times", ours("loading", data=data, method="temporal"))
+        show(job, "recsys, from the cache", ours("loading", data=data), first)
+        show(job, "recsys, with times", ours("loading", data=data, method="temporal"), first)
+        for side, more in {"pandas": {}, "pandas, two columns": {"usecols": needed}}.items():
+            show(job, side, peer("pandas_read", path=path, options=options | more), first)
 
 
 def scale() -> None:
@@ -218,9 +220,13 @@ def untuned() -> None:
             show(f"Item kNN, {data}", candidates, models(data, ITEM, candidates=candidates))
         for metric in ("nDCG@100", "nDCG@1000"):
             show(f"Item kNN, {data}", metric, models(data, ITEM, metrics=[metric]))
-        for model, neighborhood in [("rm1", "knn"), ("rm2", "knn"), ("rm1", "ppc")]:
-            figure = models(data, {"model": model, "neighborhood": neighborhood})
-            show(f"{model.upper()}, {data}", neighborhood, figure)
+        for model in ("rm1", "rm2"):
+            figure = models(data, {"model": model, "neighborhood": "knn"})
+            show(f"{model.upper()}, {data}", "knn", figure)
+    show("RM1, ml-1m", "ppc", models("ml-1m", {"model": "rm1"}))
+
+
+def sparse() -> None:
     pairs = WORK / "pairs.csv"
     pairs.write_text("".join(f"{u},{u // 2}\n{u},{200_000 + u}\n" for u in range(200_000)))
     config = {
@@ -237,11 +243,13 @@ GROUPS = [
     baselines,
     relevance,
     large,
+    als,
     whole,
     loading,
     parallel,
     statistics,
     untuned,
+    sparse,
     scale,
     sharing,
 ]

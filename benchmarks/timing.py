@@ -26,4 +26,5 @@ def repeat(work: Callable[[], Any]) -> dict[str, Any]:
 
 def serve(jobs: dict[str, Any]) -> None:
     """Run the function that the command line names, and print its answer as JSON."""
-    print(json.dumps(jobs[sys.argv[1]](**json.loads(sys.argv[2]))))
+    answer = jobs[sys.argv[1]](**json.loads(sys.argv[2]))
+    print("\n" + json.dumps(answer))  # A peer's progress bar may have left the line open.

@@ -113,6 +113,14 @@ def test_resaved_configs_mean_the_same(encoding):
     assert config(resaved.encode(encoding)).resolved() == config(text).resolved()
 
 
+def test_an_override_drops_what_it_replaces():
+    ratings_frame().to_csv("mine.csv")
+    text = START + "split: {test_fraction: 0.3}\nreference: {gone: {P@10: 0.1}}"
+    loaded = config(text, "dataset.path=mine.csv", "split.method=kfold").resolved()
+    assert "name" not in loaded["dataset"] and loaded["reference"] == {}
+    assert loaded["split"] == {"method": "kfold", "folds": 5, "repeats": 1}
+
+
 def test_overrides_and_merges():
     text = START + "  v1.2: &base {model: ease}\n  B: {<<: *base, regularization: 3}\nseed: 4"
     loaded = config(text, "models.v1.2.regularization=1e2", "split.method=kfold", "seed=null")

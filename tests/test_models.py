@@ -152,7 +152,7 @@ def test_rm2_gives_the_authors_scores(authors):
     feedback = Feedback(interactions(r), 0)
     rated = Candidates(np.ones(r.shape[1], bool), *feedback.liked[:2], False)
     model = model_of({"model": "rm2", "smoothing": "jelinek-mercer", "lambda": case["lambda"]})
-    smoothings = relevance._smoothings([model], feedback, r.sum(0) / r.sum(), rated)
+    smoothings = relevance._smoothings([model], feedback, rated)
     edges = [np.searchsorted(np.sort(clusters), clusters, side) for side in ("left", "right")]
     around = Neighborhoods(np.argsort(clusters).astype(np.uint32), *edges)
     lists, _ = rank_by_relevance(np.arange(len(r)), around, feedback.liked, smoothings, rated, 100)

@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from helpers import cli, ratings_frame, read, run, write_config
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from recsys_cli import InputError
@@ -89,6 +89,14 @@ def test_ids_are_text_in_sorted_order():
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-8-sig", "utf-16"])
 def test_excel_encodings(encoding):
     assert read("1,Zoé,1\n1,Zoë,2\n".encode(encoding)) == [("1", "Zoé", 1), ("1", "Zoë", 2)]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16"])
+@pytest.mark.parametrize("size", range(60, 70))
+def test_the_encoding_is_found_wherever_the_sample_ends(monkeypatch, encoding, size):
+    monkeypatch.setattr("recsys_cli.data.read.chunks.CHUNK_BYTES", size)
+    rows = read("".join(f"{n},Zoé\n" for n in range(40)).encode(encoding))
+    assert rows == [(str(n), "Zoé", 1) for n in range(40)]
 
 
 def test_events_are_counted_and_text_is_no_header():
@@ -209,6 +217,36 @@ def test_any_csv_comes_back_as_written_whatever_the_chunks(monkeypatch, ratings,
     writer = csv.writer(text := io.StringIO(), delimiter=",;\t"[dialect])
     writer.writerows([("user", "item", "rating", "note"), *((*row, "two\nlines") for row in rows)])
     assert sorted(read(text.getvalue(), encoding="utf-8")) == sorted(rows)
+
+
+CELLS = st.sampled_from(
+    [*"0179", "10", "4.5", "3.", "07", "0.1", "", " 2", "-1", "1e1", "9" * 11, '"', "x", "1:"]
+)
+
+
+@settings(max_examples=300)
+@given(
+    st.lists(st.lists(CELLS | st.sampled_from("123"), min_size=3, max_size=5), max_size=2),
+    st.sampled_from([",", "\t", "::", " "]),
+    st.sampled_from(["\n", "\r\n"]),
+)
+def test_the_route_for_plain_numbers_changes_nothing(monkeypatch, rows, separator, end):
+    rows = [
+        ["user", "item", "rating", "note"],
+        *([f"5{n}", "6", "2.5", "a"] for n in range(4)),
+        *rows,
+    ]
+
+    def outcome():
+        try:
+            return read("".join(separator.join(row) + end for row in rows), separator=separator)
+        except InputError as error:
+            return str(error)
+
+    quick = outcome()
+    with monkeypatch.context() as patch:
+        patch.setattr("recsys_cli.data.read.table.plain_batch", lambda *arguments: None)
+        assert quick == outcome()
 
 
 def test_line_numbers_hold_across_chunks(monkeypatch):

@@ -4,11 +4,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import ratings_frame, rows_of, run, snapshot, spawn, write_config
+from helpers import interactions, ratings_frame, rows_of, run, snapshot, spawn, write_config
 from hypothesis import given
 from hypothesis import strategies as st
 
 from recsys_cli import InputError
+from recsys_cli.data.filters import k_core
 from recsys_cli.data.loading import load
 from recsys_cli.data.prepared import Prepared
 from recsys_cli.data.read.table import frame_to_table
@@ -75,6 +76,15 @@ def test_k_core_runs_until_nothing_changes():
     data = prepare(frame, dataset={"min_user_ratings": 2, "min_item_ratings": 2})
     assert data.user_ids.to_pylist() == ["a", "b"]
     assert data.account.rows == {"read": 7, "after_duplicates": 7, "after_k_core": 4}
+
+
+@given(st.integers(0, 999), st.integers(1, 5), st.integers(1, 5))
+def test_k_core_matches_repeated_filtering(seed, per_user, per_item):
+    rated = core = np.random.default_rng(seed).random((20, 20)) < 0.25
+    for _ in range(40):
+        core = core & (core.sum(1) >= per_user)[:, None] & (core.sum(0) >= per_item)
+    kept = k_core(interactions(rated), per_user, per_item)
+    assert np.array_equal(kept.ratings.to_scipy().toarray(), core)
 
 
 def test_given_files_lose_their_overlap_from_test():

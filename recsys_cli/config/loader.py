@@ -16,7 +16,7 @@ from recsys_cli.evaluation.settings import Evaluation, leading_metric
 from recsys_cli.models.base import Model
 from recsys_cli.models.external import File
 from recsys_cli.models.registry import Registry
-from recsys_cli.support.errors import InputError, suggest
+from recsys_cli.support.errors import InputError, nearest, suggest
 
 MAX_LABEL = 100
 ConfigSource = str | PathLike[str] | Mapping[str, Any]
@@ -48,6 +48,10 @@ class Config:
     @property
     def tuning_metric(self) -> str:
         return self.tuning.metric or leading_metric(self.evaluation.metrics)
+
+    @property
+    def has_grids(self) -> bool:
+        return any(entry.points for entry in self.models.values())
 
     def only(self, labels: Iterable[str]) -> "Config":
         for label in (labels := list(labels)):
@@ -84,7 +88,7 @@ def load_config(
     else:
         document, stem = read_document(Path(source)), Path(source).stem
     for assignment in overrides:
-        document.override(assignment)
+        _override(document, assignment)
     values = {key: value for key, value in document.values.items() if value is not None}
     if has_frame and isinstance(dataset := values.get("dataset"), dict):
         values["dataset"] = {
@@ -97,8 +101,10 @@ def load_config(
         room = MAX_POINTS - sum(len(entry.points) for entry in entries.values())
         entries[label] = _entry(label, written, models, document, room)
     for label in sections.reference:
-        if label not in entries:
-            raise mistake(document, ("reference", label), f"is no model. {suggest(label, entries)}")
+        # Values for a model that was taken out are harmless; a misspelt label would hide some.
+        bare = [other for other in entries if other not in sections.reference]
+        if label not in entries and nearest(label, bare):
+            raise mistake(document, ("reference", label), f"is no model. {suggest(label, bare)}")
     return Config(
         sections.name or stem,
         sections.seed,
@@ -109,6 +115,26 @@ def load_config(
         entries,
         sections.reference,
     )
+
+
+def _override(document: Document, assignment: str) -> None:
+    """Choosing other data or another split method also drops the keys of the old choice."""
+    document.override(assignment)
+    section, _, key = assignment.partition("=")[0].strip().partition(".")
+    values = document.values.get(section)
+    if not isinstance(values, dict) or not isinstance(chosen := values.get(key), str):
+        return
+    dropped: Iterable[str] = ()
+    if (section, key) == ("dataset", "name"):
+        dropped = ["path"]
+    elif (section, key) == ("dataset", "path"):
+        dropped = ["name"]
+        values[key] = str(Path(chosen).resolve()) if Path(chosen).exists() else chosen
+    elif (section, key) == ("split", "method"):
+        dropped = Splitting().model_copy(update={"method": chosen}).unused()
+    for old in dropped:
+        if not document.place((section, old)).startswith("--set"):
+            values.pop(old, None)
 
 
 def _check_data(sections: Sections, document: Document, has_frame: bool) -> None:

@@ -5,22 +5,16 @@ import numpy as np
 from recsys_cli.data.assemble import Columns, arrange
 from recsys_cli.data.interactions import Interactions
 from recsys_cli.kernels.chance import seed_from
-from recsys_cli.kernels.sparse import totals
+from recsys_cli.kernels.cores import core_of
 
 
 def k_core(data: Interactions, min_user_ratings: int, min_item_ratings: int) -> Interactions:
     """The largest part in which every user and item has its minimum of ratings."""
-    while True:
-        ratings = data.ratings
-        keep = np.repeat(ratings.lengths >= min_user_ratings, ratings.lengths)
-        keep &= (totals(ratings.columns, ratings.width) >= min_item_ratings)[ratings.columns]
-        if keep.all():
-            return data
-        data = data.select(keep)
+    return data.select(core_of(data.ratings, min_user_ratings, min_item_ratings))
 
 
 def shuffle_users(data: Interactions, seed: int) -> Interactions:
-    """Permute the user column."""
+    """Permute the user column. Where that repeats a pair, one of its ratings stays."""
     rng = np.random.RandomState(seed_from(seed, "shuffle") % 2**32)
     ratings = data.ratings
     columns = Columns(

@@ -78,9 +78,9 @@ class Dataset(Reading):
     """A rating's weight is max(rating - threshold, 0)."""
     duplicates: Literal["latest", "sum", "error"] | None = None
     """What a repeated pair of user and item means."""
-    min_user_ratings: int = Field(1, ge=1)
+    min_user_ratings: int = Field(1, ge=1, le=10**9)
     """Users with fewer ratings are removed, again and again until none is left."""
-    min_item_ratings: int = Field(1, ge=1)
+    min_item_ratings: int = Field(1, ge=1, le=10**9)
     """Likewise for items."""
     shuffle: bool = False
     """Permute the user column: a control in which users share nothing but item popularity."""
@@ -129,7 +129,7 @@ class Splitting(Settings):
     """As many test files (given)."""
 
     def unused(self) -> dict[str, str]:
-        others = set().union(*_KEYS_OF_METHOD.values()) - _KEYS_OF_METHOD[self.method]
+        others = set().union(*_KEYS_OF_METHOD.values()) - _KEYS_OF_METHOD.get(self.method, set())
         return dict.fromkeys(sorted(others), f"`method: {self.method}`")
 
     @property

@@ -78,7 +78,7 @@ def _after_one_time(data: Interactions, wanted: int) -> np.ndarray:
 def _each_users_last(data: Interactions, n: int, seed: int) -> np.ndarray:
     """Users with n ratings or fewer stay in training. Ties in time are broken at random, since
     breaking them by item would test the items with the highest ids."""
-    times, ratings = _times(data).copy(), data.ratings
+    times, ratings = _times(data).astype(float), data.ratings
     lengths = ratings.lengths
     active = lengths > 0
     firsts, sizes = ratings.starts[:-1][active], lengths[active]

@@ -9,7 +9,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from recsys_cli.config.loader import ConfigSource
-from recsys_cli.experiment.session import Session
+from recsys_cli.experiment.session import Session, listed
 from recsys_cli.models.registry import Plugin
 from recsys_cli.results.comparison import compare_results
 from recsys_cli.results.folder import Results, load_results
@@ -93,7 +93,7 @@ def compare(
     flat = [one for s in sources for one in (s if isinstance(s, list | tuple) else [s])]
     if not flat:
         raise InputError("`compare` needs a result folder or a config.")
-    metrics, tests = ([value] if isinstance(value, str) else value for value in (metric, test))
+    metrics, tests = listed(metric), listed(test)
     folders = [opened(source) for source in flat]
     with threads.using(options.get("threads")), threadpool_limits(1):
         return compare_results(

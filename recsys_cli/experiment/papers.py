@@ -11,7 +11,7 @@ from recsys_cli.data import store
 from recsys_cli.experiment.session import Session
 from recsys_cli.results.folder import Results
 from recsys_cli.results.layout import Cell, Table
-from recsys_cli.results.tables import ON_TEST, number
+from recsys_cli.results.tables import number
 from recsys_cli.support.console import log
 from recsys_cli.support.errors import InputError
 
@@ -58,18 +58,20 @@ def reproduce(paper: str, out: Path, **options: Any) -> Reproduction:
 
 
 def published_table(done: list[Results]) -> Table:
-    plain = {results.config["name"] for results in done if results.manifest["command"] == "run"}
-    rows = [
-        [Cell(text) for text in (results.config["name"], *row)]
-        for results in done
-        for row in (
-            _chosen_k(results)
-            if results.grid is not None and results.config["name"] in plain
-            else _values(results)
-        )
-    ]
+    """A grid search that follows a plain run of the same config reports only its choice of k."""
+    rows, seen = [], set()
+    for results in done:
+        name = results.config["name"]
+        found = _chosen_k(results) if name in seen else _values(results)
+        rows += [[Cell(text) for text in (name, *row)] for row in found]
+        seen.add(name)
     header = ["Experiment", "Model", "Quantity", "Published", "Measured", "Difference"]
-    return Table(header, rows, [f"Rows of a grid search: {ON_TEST}"], text_columns=3)
+    return Table(
+        header,
+        rows,
+        ["Grid searches selected on the test data, as the papers did."],
+        text_columns=3,
+    )
 
 
 def _values(results: Results) -> Iterator[tuple[str, ...]]:

@@ -18,13 +18,18 @@ from recsys_cli.experiment.tuning import tune
 from recsys_cli.models.base import Model
 from recsys_cli.models.registry import Plugin, registry
 from recsys_cli.results.draft import Draft
-from recsys_cli.results.escape import file_name
+from recsys_cli.results.escape import folder_name
 from recsys_cli.results.folder import Results
 from recsys_cli.results.recorder import Recorder
 from recsys_cli.support import threads
 from recsys_cli.support.cache import Cache
 from recsys_cli.support.console import log, quietly
 from recsys_cli.support.errors import InputError
+
+
+def listed(values: Any) -> list[Any]:
+    """An option that takes several values also takes one."""
+    return [values] if isinstance(values, str | PathLike | type) else list(values)
 
 
 @dataclass(frozen=True)
@@ -46,10 +51,9 @@ class Session:
 
     def _config(self) -> tuple[Config, list[str] | None]:
         """The models to run, and all labels if they are only some."""
-        config = load_config(
-            self.source, registry(self.plugins), self.overrides, self.data is not None
-        )
-        if self.command == "grid-search" and not any(e.points for e in config.models.values()):
+        models = registry(listed(self.plugins))
+        config = load_config(self.source, models, listed(self.overrides), self.data is not None)
+        if self.command == "grid-search" and not config.has_grids:
             raise InputError(
                 "No model has a `grid`. Add one, like `grid: {k: [10, 50]}`, or use `recsys run`."
             )
@@ -71,11 +75,9 @@ class Session:
         with ExitStack() as stack:
             stack.enter_context(quietly(self.quiet))
             (config, all_labels), cache = self._config(), Cache(self.cache)
-            folder = Path(self.out or Path("results", file_name(config.name), self.command))
-            runner = Runner(
-                stack.enter_context(executing(self.threads, self.scheduler)), cache, config.seed
-            )
-            study = self._study(config, cache)
+            folder = Path(self.out or Path("results", folder_name(config.name), self.command))
+            executor = stack.enter_context(executing(self.threads, self.scheduler))
+            runner, study = Runner(executor, cache, config.seed), self._study(config, cache)
             study.require_memory()
             stack.callback((draft := Draft(folder)).discard)
             draft.refuse_to_overwrite(USUAL_FILES + ["report.html"] * self.report)
@@ -93,7 +95,7 @@ class Session:
                 return {label: entry.model for label, entry in config.models.items()} | winners
 
             with study.timed("models"):
-                if self.command == "grid-search" and any(e.points for e in config.models.values()):
+                if self.command == "grid-search" and config.has_grids:
                     grids = tune(study, runner, recorder)
                     manifest |= {"selected_on": config.tuning.select_on, "grids": grids}
                 manifest |= test_models(study, models_for, runner, recorder)

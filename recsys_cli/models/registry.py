@@ -58,6 +58,8 @@ def _load_file(path: Path) -> list[type[Model]]:
     module = ModuleType(PLUGIN_PREFIX + digest(source))
     module.__file__ = str(path.resolve())
     sys.modules[module.__name__] = module
+    if (folder := str(path.resolve().parent)) not in sys.path:  # For the modules beside it.
+        sys.path.append(folder)
     try:
         exec(compile(source, module.__file__, "exec"), vars(module))
     except Exception as error:

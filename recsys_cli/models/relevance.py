@@ -78,13 +78,12 @@ class _Relevance(Model):
     @classmethod
     def rank(cls, models: Sequence[Self], train: Training, request: Request) -> list[Lists]:
         feedback = train.feedback
-        collection = feedback.popularity / (feedback.popularity.sum() or 1)
         with np.errstate(divide="ignore"):
-            fallback = np.log(collection)
+            fallback = np.log(_collection_model(feedback))
         order = best_first(fallback, request.candidates)
         scorer = _Scorer(feedback.liked, fallback, order, request.candidates, request.n)
         by = _by_clusters if models[0].neighborhood == "ppc" else _by_neighbors
-        return by(models, collection, scorer, train, request.users)
+        return by(models, scorer, train, request.users)
 
     def working_memory(self, users: int, items: int, ratings: int) -> float:
         if self.neighborhood == "ppc":
@@ -105,10 +104,16 @@ class Rm2(_Relevance):
     name = "rm2"
 
 
+def _collection_model(feedback: Feedback) -> np.ndarray:
+    """p(i|C)"""
+    return feedback.popularity / (feedback.popularity.sum() or 1)
+
+
 def _smoothings(
-    models: Sequence[_Relevance], feedback: Feedback, collection: np.ndarray, candidates: Candidates
+    models: Sequence[_Relevance], feedback: Feedback, candidates: Candidates
 ) -> Smoothings:
     scales, discounts, b = zip(*(model.language(feedback) for model in models))
+    collection = _collection_model(feedback)
     c = np.array([collection, np.full(len(collection), 1 / len(collection))])
     return Smoothings(
         np.array([isinstance(model, Rm2) for model in models]),
@@ -139,18 +144,14 @@ class _Scorer(NamedTuple):
 
 
 def _by_clusters(
-    models: Sequence[_Relevance],
-    collection: np.ndarray,
-    scorer: _Scorer,
-    train: Training,
-    users: np.ndarray,
+    models: Sequence[_Relevance], scorer: _Scorer, train: Training, users: np.ndarray
 ) -> list[Lists]:
     clusters = cluster_users(train, models[0].clusters, models[0].iterations) + 1
     starts = starts_of(np.bincount(clusters))
     lasts = np.where(clusters > 0, starts[clusters + 1], 0)
     members = np.argsort(clusters, kind="stable").astype(np.uint32)
     everyone = Neighborhoods(members, starts[clusters], lasts)
-    smoothings = _smoothings(models, train.feedback, collection, scorer.candidates)
+    smoothings = _smoothings(models, train.feedback, scorer.candidates)
     ratings = np.bincount(clusters, scorer.weights.lengths)[clusters[users]]
     blocks = blocks_of(users, (ratings + 1000) * 4 * (1 + len(models)))
     return joined(
@@ -166,11 +167,7 @@ def _rank_in_clusters(
 
 
 def _by_neighbors(
-    models: Sequence[_Relevance],
-    collection: np.ndarray,
-    scorer: _Scorer,
-    train: Training,
-    users: np.ndarray,
+    models: Sequence[_Relevance], scorer: _Scorer, train: Training, users: np.ndarray
 ) -> list[Lists]:
     weights, kinds = scorer.weights, list(dict.fromkeys(model.similarity for model in models))
     groups: dict[tuple[int, int], list[_Relevance]] = {}
@@ -182,8 +179,7 @@ def _by_neighbors(
     weightings = [space.weighting(Similarity(kind)) for kind in kinds]
     search = search_for(space.index, weightings, longest, ordered=[True] * len(kinds))
     settings = {
-        key: _smoothings(group, train.feedback, collection, scorer.candidates)
-        for key, group in groups.items()
+        key: _smoothings(group, train.feedback, scorer.candidates) for key, group in groups.items()
     }
     pairs = np.minimum(space.index.reach[users], max(longest))
     profile = len(weights.columns) / weights.height

@@ -45,6 +45,11 @@ def file_name(text: str) -> str:
     return safe if safe == text and not reserved else f"{safe}-{digest(text)[:6]}".lstrip("-")
 
 
+def folder_name(name: str) -> str:
+    """An experiment's name, as it is if that is harmless."""
+    return name if re.fullmatch(r"\w([\w .+()-]*[\w)])?", name) else file_name(name)
+
+
 def file_names(texts: list[str]) -> dict[str, str]:
     """Distinct even where the file system ignores letter case."""
     folded = [text.lower() for text in texts]

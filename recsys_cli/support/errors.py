@@ -1,6 +1,6 @@
 """Failures that are reported as one message, without a traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
 
@@ -12,9 +12,14 @@ class InputError(RecsysError, ValueError):
     """Bad usage, config or data. The message names the place and the remedy."""
 
 
-def suggest(word: object, options: Iterable[str]) -> str:
-    """A sentence that offers the option nearest to `word`, or all of them."""
+def nearest(word: object, options: Iterable[str]) -> str | None:
+    """The option that `word` may be a misspelling of."""
     by_lower = {option.lower(): option for option in options}
-    if close := get_close_matches(str(word).lower(), by_lower, n=1):
-        return f"Did you mean `{by_lower[close[0]]}`?"
-    return f"Choose from: {', '.join(by_lower.values())}."
+    close = get_close_matches(str(word).lower(), by_lower, n=1)
+    return by_lower[close[0]] if close else None
+
+
+def suggest(word: object, options: Collection[str]) -> str:
+    """A sentence that offers the option nearest to `word`, or all of them."""
+    close = nearest(word, options)
+    return f"Did you mean `{close}`?" if close else f"Choose from: {', '.join(options)}."

@@ -55,7 +55,8 @@ class Chunks:
     def encoding(self) -> str:
         if self._encoding is None:
             whole = len(self.head) < CHUNK_BYTES
-            sample = self.head if whole else self.head[: self.head.rfind(b"\n") // 2 * 2] + b"\n\n"
+            sample = self.head if whole else self.head[: self.head.rfind(b"\n") + 1]
+            sample += b"\0" * (len(sample) % 2 * (not whole))  # UTF-16's line feed has two bytes.
             plain = self.head.isascii()
             self._encoding = codecs.lookup(
                 "utf-8" if plain else encoding_of(sample, self.name)

@@ -9,10 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recsys_cli.data.interactions import narrowed
-from recsys_cli.data.read.fields import Fields, Places
+from recsys_cli.data.read.chunks import Chunk
+from recsys_cli.data.read.fields import Fields, Layout, Places
 from recsys_cli.data.read.times import Times, parse_times
 from recsys_cli.data.read.values import Ids, parse_ids, parse_numbers
 from recsys_cli.data.settings import Reading
+from recsys_cli.kernels import digits
 from recsys_cli.support import threads
 
 
@@ -35,6 +37,21 @@ def to_batch(fields: Fields, reading: Reading, separator: str) -> Batch:
         times = parse_times(columns["timestamp"], places, reading.date_order, reading.decimal)
     users, items = (parse_ids(columns[role], places, role) for role in ("user", "item"))
     return Batch(places, users, items, ratings, times, skipped)
+
+
+def plain_batch(chunk: Chunk, layout: Layout, item: int = -1) -> Batch | None:
+    """A quick route for rows of plain numbers. It declines any other chunk, and reports nothing."""
+    if layout.separator not in (",", "\t", "|", " ", "::") or "timestamp" in layout.columns:
+        return None
+    roles = np.full(layout.width, digits.OTHER)
+    for role, position in layout.columns.items():
+        roles[position] = {"user": digits.USER, "item": digits.ITEM, "rating": digits.RATING}[role]
+    parsed = digits.parse_digits(chunk.data, chunk.lines, layout.separator.encode(), roles, item)
+    if parsed is None:
+        return None
+    ratings = narrowed(parsed.ratings) if "rating" in layout.columns else None
+    places = Places(chunk.file, chunk.first_line, parsed.gaps)
+    return Batch(places, parsed.users, parsed.items, ratings, None)
 
 
 @dataclass

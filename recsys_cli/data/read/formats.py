@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from recsys_cli.data.interactions import narrowed
 from recsys_cli.data.read.chunks import Chunk, Chunks
-from recsys_cli.data.read.events import Batch, Events, to_batch
+from recsys_cli.data.read.events import Batch, Events, plain_batch, to_batch
 from recsys_cli.data.read.fields import Fields, Layout, Places, records, split_fields
 from recsys_cli.data.read.source import Source
 from recsys_cli.data.read.values import parse_numbers
@@ -68,6 +68,8 @@ def read_netflix(source: Source, with_times: bool) -> Events:
 
     def parse(piece: tuple[Chunk, int]) -> Batch:
         chunk, carried = piece
+        if batch := plain_batch(chunk, layout, carried):
+            return batch
         # Each movie line becomes a row with the rating `:`, so that the text is a plain table.
         fields = split_fields(chunk._replace(data=chunk.data.replace(b":", b",:,")), layout)
         opens = np.asarray(pc.equal(fields.columns["rating"], ":"))

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 
 from recsys_cli.data.interactions import narrowed
 from recsys_cli.data.read.chunks import Chunk, Chunks
-from recsys_cli.data.read.events import Batch, Events, to_batch
+from recsys_cli.data.read.events import Batch, Events, plain_batch, to_batch
 from recsys_cli.data.read.fields import Fields, Places, split_fields
 from recsys_cli.data.read.roles import assign_roles
 from recsys_cli.data.read.sniff import SAMPLE_ROWS, sniff
@@ -67,6 +67,8 @@ def _read_text(chunks: Chunks, reading: Reading, with_times: bool, events: Event
     layout = replace(sniffed.layout, columns=_wanted(roles, with_times))
 
     def parse(chunk: Chunk) -> Batch:
+        if reading.decimal != "," and (batch := plain_batch(chunk, layout)):
+            return batch
         fields = split_fields(chunk, layout)
         if header and "rating" not in roles:
             _refuse_second_header(fields, header[roles["user"]], header[roles["item"]])

@@ -36,16 +36,23 @@ def seconds(moments: pa.Array) -> np.ndarray:
     return moments.cast(pa.int64()).to_numpy() / np.float64(ticks)
 
 
+def _compact(times: np.ndarray) -> np.ndarray:
+    """Whole seconds take half the memory."""
+    whole = times.clip(0, 2**32 - 1).astype(np.uint32)
+    return whole if np.array_equal(whole, times) else times
+
+
 def parse_times(text: pa.Array, places: Places, order: str | None, decimal: str | None) -> Times:
     orders = [order] if order else ORDERS
     if not len(text) or is_number(text[0].as_py().strip()):
         numbers = parse_numbers(text, places, "timestamp", decimal)
-        return Times(dict.fromkeys(orders, numbers.astype(np.float64)))
+        return Times(dict.fromkeys(orders, _compact(numbers.astype(np.float64))))
     first = text[0].as_py().strip()
     if re.match(r"\d{4}-\d\d-\d\d", first):
         zone = "UTC" if re.search(r"(Z|:\d\d.*[+-][\d:]+)$", first) else None
         try:
-            return Times(dict.fromkeys(orders, seconds(text.cast(pa.timestamp("us", zone)))))
+            moments = seconds(text.cast(pa.timestamp("us", zone)))
+            return Times(dict.fromkeys(orders, _compact(moments)))
         except pa.ArrowInvalid:
             pass
     text = trimmed(text)
