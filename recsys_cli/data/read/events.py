@@ -49,9 +49,16 @@ def plain_batch(chunk: Chunk, layout: Layout, item: int = -1) -> Batch | None:
     parsed = digits.parse_digits(chunk.data, chunk.lines, layout.separator.encode(), roles, item)
     if parsed is None:
         return None
-    ratings = narrowed(parsed.ratings) if "rating" in layout.columns else None
+    ratings = _pooled(narrowed(parsed.ratings)) if "rating" in layout.columns else None
     places = Places(chunk.file, chunk.first_line, parsed.gaps)
-    return Batch(places, parsed.users, parsed.items, ratings, None)
+    return Batch(places, _pooled(parsed.users), _pooled(parsed.items), ratings, None)
+
+
+def _pooled(values: np.ndarray) -> np.ndarray:
+    """A copy in Arrow's memory, which unlike a thread's heap goes back to the system in `join`."""
+    copy = np.frombuffer(pa.allocate_buffer(values.nbytes), values.dtype)
+    copy[:] = values
+    return copy
 
 
 @dataclass
@@ -95,7 +102,7 @@ def join(pieces: list[np.ndarray]) -> np.ndarray:
         piece = pieces.pop()
         whole[end - len(piece) : end] = piece
         end -= len(piece)
-        if len(pieces) % 64 == 0:
+        if len(pieces) % 16 == 0:
             pa.default_memory_pool().release_unused()
     return whole
 
