@@ -7,6 +7,7 @@ import os
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from helpers import cli, ratings_frame, read, run, write_config
@@ -14,6 +15,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from recsys_cli import InputError
+from recsys_cli.data.loading import load
+from recsys_cli.data.settings import Dataset, Splitting
+from recsys_cli.kernels.ordering import sort_rows
+from recsys_cli.support.cache import Cache
 
 CLEAN = "user,item,rating\n7,30,4.5\n8,30,2.5\n8,31,1\n"
 ROWS = [("7", "30", 4.5), ("8", "30", 2.5), ("8", "31", 1.0)]
@@ -219,34 +224,54 @@ def test_any_csv_comes_back_as_written_whatever_the_chunks(monkeypatch, ratings,
     assert sorted(read(text.getvalue(), encoding="utf-8")) == sorted(rows)
 
 
-CELLS = st.sampled_from(
-    [*"0179", "10", "4.5", "3.", "07", "0.1", "", " 2", "-1", "1e1", "9" * 11, '"', "x", "1:"]
-)
+NUMBERS = st.integers(0, 12).flatmap(lambda digits: st.integers(0, 10**digits)).map(str)
+ODD = ["4.5", "3.", ".5", "1.2.3", "4,5", "07", "", " 2", "-1", "1e1", '"', "x", "1:", "é", "1/"]
+EDGES = [str(2**32 - 1), str(2**32), "9" * 8, "9" * 17, "1.500"]
+CELLS = st.one_of(st.sampled_from(ODD + EDGES), NUMBERS, NUMBERS)
 
 
 @settings(max_examples=300)
 @given(
-    st.lists(st.lists(CELLS | st.sampled_from("123"), min_size=3, max_size=5), max_size=2),
-    st.sampled_from([",", "\t", "::", " "]),
+    st.lists(st.lists(CELLS, min_size=4, max_size=4) | st.lists(CELLS, max_size=5), max_size=3),
+    st.sampled_from([",", ";", "\t", "::", " "]),
     st.sampled_from(["\n", "\r\n"]),
+    st.sampled_from(["holdout", "temporal"]),
 )
-def test_the_route_for_plain_numbers_changes_nothing(monkeypatch, rows, separator, end):
+def test_the_route_for_plain_lines_changes_nothing(monkeypatch, rows, separator, end, method):
     rows = [
-        ["user", "item", "rating", "note"],
-        *([f"5{n}", "6", "2.5", "a"] for n in range(4)),
+        ["user", "item", "rating", "time"],
+        *([f"5{n}", "6", "2", "9"] for n in range(4)),
         *rows,
     ]
+    Path("r.csv").write_bytes("".join(separator.join(row) + end for row in rows).encode())
+    dataset = Dataset(path=Path("r.csv"), separator=separator, encoding="utf-8")
 
     def outcome():
         try:
-            return read("".join(separator.join(row) + end for row in rows), separator=separator)
+            return load(dataset, Splitting(method=method), Cache())[0][0].to_table().to_pylist()
         except InputError as error:
             return str(error)
 
     quick = outcome()
     with monkeypatch.context() as patch:
-        patch.setattr("recsys_cli.data.read.table.plain_batch", lambda *arguments: None)
+        patch.setattr("recsys_cli.data.read.table.plain_table", lambda *arguments: None)
         assert quick == outcome()
+
+
+@given(
+    st.integers(1, 60), st.sampled_from([1, 5, 10**4, 10**8]), st.integers(1, 300), st.booleans()
+)
+def test_rows_are_sorted_stably_whatever_the_buckets(monkeypatch, size, items, rows, by_item):
+    monkeypatch.setattr("recsys_cli.kernels.ordering.BUCKET_ROWS", 20)
+    rng = np.random.default_rng(rows)
+    user, item = (rng.integers(n, size=rows, dtype=np.uint32) for n in (size, items))
+    item = np.sort(item) if by_item else item
+    columns = {"item": item, "row": np.arange(rows, dtype=float)}
+    starts, former_row = sort_rows(user, columns, size)
+    expected = np.lexsort((item, user)).tolist()
+    assert columns["row"].tolist() == [former_row(row) for row in range(rows)] == expected
+    assert np.array_equal(columns["item"], item[expected])
+    assert np.array_equal(np.diff(starts), np.bincount(user, minlength=size))
 
 
 def test_line_numbers_hold_across_chunks(monkeypatch):

@@ -1,32 +1,21 @@
 """Events to interactions: index the ids, order the rows and settle repeated pairs."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
 from recsys_cli.data.interactions import Interactions, narrowed
-from recsys_cli.data.read.events import Events, index_ids, join
+from recsys_cli.data.read.events import Events
+from recsys_cli.data.read.pieces import index_ids, join
 from recsys_cli.data.read.times import settle_order
-from recsys_cli.kernels.ordering import pair_order
-from recsys_cli.kernels.sparse import Rows, starts_of, totals
-from recsys_cli.support import threads
+from recsys_cli.kernels.ordering import sort_rows
+from recsys_cli.kernels.sparse import Rows
 from recsys_cli.support.errors import InputError
 
 
 class TimesNeeded(Exception):
     """Ratings conflict, and the time column that would settle them was not read."""
-
-
-@dataclass
-class Columns:
-    """Indexed rows in any order. `arrange` empties it."""
-
-    users: np.ndarray | None
-    items: np.ndarray
-    ratings: np.ndarray | None
-    times: np.ndarray | None
 
 
 def assemble(files: list[Events], rule: str | None) -> list[Interactions]:
@@ -41,12 +30,9 @@ def assemble(files: list[Events], rule: str | None) -> list[Interactions]:
     for events in files:
         times = [seconds.pop(0) for _ in range(len(events.times))]
         events.times.clear()
-        columns = Columns(
-            users.pop(0),
-            items.pop(0),
-            join(events.ratings) if events.ratings else None,
-            join(times) if times else None,
-        )
+        pieces = {"rating": events.ratings, "time": times}
+        columns = {"user": users.pop(0), "item": items.pop(0)}
+        columns |= {name: join(column) for name, column in pieces.items() if column}
         parts.append(arrange(columns, user_ids, item_ids, rule, events.place_of, events.has_times))
     return parts
 
@@ -59,22 +45,16 @@ def _index(columns: list[list]) -> tuple[pa.Array, list[np.ndarray]]:
 
 
 def arrange(
-    columns: Columns,
+    columns: dict[str, np.ndarray],
     user_ids: pa.Array,
     item_ids: pa.Array,
     rule: str | None,
     place_of: Callable[[int], str] = str,
     has_times: bool = False,
 ) -> Interactions:
-    assert columns.users is not None
-    starts = starts_of(totals(columns.users, len(user_ids)))
-    order = pair_order(columns.users, columns.items, (len(user_ids), len(item_ids)))
-    columns.users = None
-    if order is not None:  # One column at a time, to keep the peak of memory low.
-        columns.items = _take(columns.items, order)
-        columns.ratings = None if columns.ratings is None else _take(columns.ratings, order)
-        columns.times = None if columns.times is None else _take(columns.times, order)
-    items, ratings, times = columns.items, columns.ratings, columns.times
+    """`columns` holds user and item indices, and perhaps rating and time. It is used up."""
+    starts, former_row = sort_rows(columns.pop("user"), columns, len(user_ids))
+    items, ratings, times = columns["item"], columns.get("rating"), columns.get("time")
 
     opens = np.ones(len(items) + 1, bool)
     np.not_equal(items[1:], items[:-1], out=opens[1:-1])
@@ -85,11 +65,10 @@ def arrange(
 
     def complaint(first: int, second: int, fault: str) -> InputError:
         user = user_ids[np.searchsorted(starts, first, side="right") - 1]
-        rows = [first, second] if order is None else order[[first, second]].tolist()
         return InputError(
-            f"{place_of(rows[0])} and {place_of(rows[1])}: user `{user}` rates item "
-            f"`{item_ids[items[first]]}` {fault}. Remove one, or set `dataset.duplicates` to "
-            "`latest` (the later line wins a tie) or `sum`."
+            f"{place_of(former_row(first))} and {place_of(former_row(second))}: user `{user}` "
+            f"rates item `{item_ids[items[first]]}` {fault}. Remove one, or set "
+            "`dataset.duplicates` to `latest` (the later line wins a tie) or `sum`."
         )
 
     bounds = np.flatnonzero(opens)
@@ -120,12 +99,3 @@ def _sums(ratings: np.ndarray, firsts: np.ndarray, sizes: np.ndarray) -> np.ndar
     if ratings.dtype == np.float64:  # Rounding must not depend on the order of rows in the file.
         ratings = ratings[np.lexsort((ratings, np.repeat(firsts, sizes)))]
     return np.add.reduceat(ratings, firsts, dtype=np.float64)
-
-
-def _take(values: np.ndarray, order: np.ndarray) -> np.ndarray:
-    taken, step = np.empty_like(values), 1 << 18
-    threads.each(
-        lambda at: values.take(order[at : at + step], out=taken[at : at + step], mode="clip"),
-        range(0, len(order), step),
-    )
-    return taken

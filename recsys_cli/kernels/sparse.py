@@ -122,6 +122,26 @@ def _totals(keys: np.ndarray, values: np.ndarray, sums: np.ndarray) -> None:
         sums[keys[p]] += values[p] if len(values) else 1.0
 
 
+def gather(table: np.ndarray, keys: np.ndarray, out: np.ndarray) -> np.ndarray:
+    """`np.take`, without its 8-byte copy of the keys."""
+    _gather(table, keys, out)
+    return out
+
+
+@kernel
+def _gather(table: np.ndarray, keys: np.ndarray, out: np.ndarray) -> None:
+    for p in range(len(keys)):
+        out[p] = table[keys[p]]
+
+
+@kernel
+def mark(keys: np.ndarray, present: np.ndarray) -> None:
+    """`present[keys] = True`, which several threads may do at once."""
+    for p in range(len(keys)):
+        if not present[keys[p]]:  # Writing again would take the cache line from the other threads.
+            present[keys[p]] = True
+
+
 def select(rows: Rows, keep: np.ndarray) -> Rows:
     """The entries that the mask `keep` marks."""
     size = int(np.count_nonzero(keep))

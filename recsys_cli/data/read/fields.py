@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +17,9 @@ from recsys_cli.support.errors import InputError
 
 _UNIT = "\x1f"
 """Stands in for a separator of several characters."""
+
+Column: TypeAlias = pa.Array | np.ndarray
+"""Text, or numbers that were plainly written."""
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
 
@@ -52,7 +55,7 @@ class Layout:
 
 
 class Fields(NamedTuple):
-    columns: dict[str, pa.Array]
+    columns: dict[str, Column]
     places: Places
     skipped: int = 0
 

@@ -1,7 +1,8 @@
 """The fixed layouts of public data sets."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -9,13 +10,12 @@ import pyarrow.compute as pc
 
 from recsys_cli.data.interactions import narrowed
 from recsys_cli.data.read.chunks import Chunk, Chunks
-from recsys_cli.data.read.events import Batch, Events, plain_batch, to_batch
+from recsys_cli.data.read.events import Batch, Events, to_batch
 from recsys_cli.data.read.fields import Fields, Layout, Places, records, split_fields
+from recsys_cli.data.read.plain import plain_rows, plain_table
 from recsys_cli.data.read.source import Source
 from recsys_cli.data.read.values import parse_numbers
 from recsys_cli.data.settings import Reading
-from recsys_cli.support import threads
-from recsys_cli.support.console import progress
 from recsys_cli.support.errors import InputError
 
 _AS_WRITTEN = Reading()
@@ -25,22 +25,17 @@ def _chunks(source: Source, encoding: str | None = "utf-8") -> Iterator[Chunk]:
     return (chunk for stream in source.streams() for chunk in Chunks(stream, encoding))
 
 
-def _collect(events: Events, parse: Callable[..., Batch], pieces: Iterable[object]) -> Events:
-    for batch in progress(threads.imap(parse, pieces, ahead=1), "Reading"):
-        events.add(batch)
-    return events
-
-
 def read_lastfm_1k(source: Source, with_times: bool) -> Events:
     """One play a line. MBIDs are often empty, so the artist's name is the item."""
     layout = Layout("\t", width=6, columns={"user": 0, "item": 3})
     layout.columns.update({"timestamp": 1} if with_times else {})
+
+    def parse(chunk: Chunk) -> Batch:
+        fields = plain_table(chunk, layout) or split_fields(chunk, layout)
+        return to_batch(fields, _AS_WRITTEN, "\t")
+
     events = Events(str(source), "Last.fm plays, counted for each user and artist name", True)
-    return _collect(
-        events,
-        lambda chunk: to_batch(split_fields(chunk, layout), _AS_WRITTEN, "\t"),
-        _chunks(source),
-    )
+    return events.collect(parse, _chunks(source))
 
 
 def read_lastfm_360k(source: Source, with_times: bool) -> Events:
@@ -53,12 +48,12 @@ def read_lastfm_360k(source: Source, with_times: bool) -> Events:
         for role in ("user", "item"):
             sound = sound & np.asarray(pc.not_equal(pc.utf8_trim_whitespace(columns[role]), ""))
         if not sound.all():
-            columns = {role: column.filter(sound) for role, column in columns.items()}
+            columns = {role: pc.filter(column, sound) for role, column in columns.items()}
             places, skipped = places.select(sound), skipped + int((~sound).sum())
         return to_batch(Fields(columns, places, skipped), _AS_WRITTEN, "\t")
 
     events = Events(str(source), "Last.fm play counts, by user and artist name")
-    return _collect(events, parse, _chunks(source))
+    return events.collect(parse, _chunks(source))
 
 
 def read_netflix(source: Source, with_times: bool) -> Events:
@@ -68,24 +63,40 @@ def read_netflix(source: Source, with_times: bool) -> Events:
 
     def parse(piece: tuple[Chunk, int]) -> Batch:
         chunk, carried = piece
-        if batch := plain_batch(chunk, layout, carried):
-            return batch
-        # Each movie line becomes a row with the rating `:`, so that the text is a plain table.
-        fields = split_fields(chunk._replace(data=chunk.data.replace(b":", b",:,")), layout)
-        opens = np.asarray(pc.equal(fields.columns["rating"], ":"))
-        places, starts = fields.places, np.flatnonzero(opens)
-        movies = [
-            _movie(fields.columns["user"][row].as_py(), places.of(row)) for row in starts.tolist()
-        ]
-        if carried < 0 and len(opens) and not opens[0]:
-            raise InputError(f"{places.of(0)}: expected a `movie:` line, as in Netflix's files.")
-        sizes = np.diff([-1, *starts, len(opens)]) - 1
-        items = np.repeat(np.array([max(carried, 0), *movies], np.uint32), sizes)
-        columns = {role: column.filter(~opens) for role, column in fields.columns.items()}
-        return to_batch(Fields(columns | {"item": items}, places.select(~opens)), _AS_WRITTEN, ",")
+        fields, openings, movies = _plain_blocks(chunk, layout) or _any_blocks(chunk, layout)
+        sizes = np.diff([0, *openings, len(fields.columns["user"])])
+        if carried < 0 and sizes[0]:
+            place = fields.places.of(0)
+            raise InputError(f"{place}: expected a `movie:` line, as in Netflix's files.")
+        fields.columns["item"] = np.repeat(np.array([max(carried, 0), *movies], np.uint32), sizes)
+        return to_batch(fields, _AS_WRITTEN, ",")
 
     events = Events(str(source), "Netflix blocks of customer, rating and date", True)
-    return _collect(events, parse, _with_open_movie(_chunks(source)))
+    return events.collect(parse, _with_open_movie(_chunks(source)))
+
+
+class _Blocks(NamedTuple):
+    fields: Fields
+    openings: np.ndarray
+    """For each movie line, the number of ratings before it."""
+    movies: list[int]
+
+
+def _plain_blocks(chunk: Chunk, layout: Layout) -> _Blocks | None:
+    found = plain_rows(chunk, layout)
+    if not found or not all(re.fullmatch(rb"[0-9]{1,9}:", line) for line in found[1]):
+        return None
+    return _Blocks(found[0], found[0].places.gaps, [int(line[:-1]) for line in found[1]])
+
+
+def _any_blocks(chunk: Chunk, layout: Layout) -> _Blocks:
+    # Each movie line becomes a row with the rating `:`, so that the text is a table.
+    columns, places, _ = split_fields(chunk._replace(data=chunk.data.replace(b":", b",:,")), layout)
+    opens = np.asarray(pc.equal(columns["rating"], ":"))
+    rows = np.flatnonzero(opens)
+    movies = [_movie(columns["user"][row].as_py(), places.of(row)) for row in rows.tolist()]
+    ratings = {role: pc.filter(column, ~opens) for role, column in columns.items()}
+    return _Blocks(Fields(ratings, places.select(~opens)), rows - np.arange(len(rows)), movies)
 
 
 def _with_open_movie(chunks: Iterable[Chunk]) -> Iterator[tuple[Chunk, int]]:

@@ -13,16 +13,15 @@ import pyarrow.parquet as pq
 
 from recsys_cli.data.interactions import narrowed
 from recsys_cli.data.read.chunks import Chunk, Chunks
-from recsys_cli.data.read.events import Batch, Events, plain_batch, to_batch
+from recsys_cli.data.read.events import Batch, Events, to_batch
 from recsys_cli.data.read.fields import Fields, Places, split_fields
+from recsys_cli.data.read.plain import plain_table
 from recsys_cli.data.read.roles import assign_roles
 from recsys_cli.data.read.sniff import SAMPLE_ROWS, sniff
 from recsys_cli.data.read.source import Source, Stream
 from recsys_cli.data.read.times import ORDERS, Times, parse_times, seconds
 from recsys_cli.data.read.values import Ids, check_range, first_true, parse_ids, parse_numbers
 from recsys_cli.data.settings import Reading
-from recsys_cli.support import threads
-from recsys_cli.support.console import progress
 from recsys_cli.support.errors import InputError
 
 _BATCH_ROWS = 1 << 19
@@ -67,21 +66,19 @@ def _read_text(chunks: Chunks, reading: Reading, with_times: bool, events: Event
     layout = replace(sniffed.layout, columns=_wanted(roles, with_times))
 
     def parse(chunk: Chunk) -> Batch:
-        if reading.decimal != "," and (batch := plain_batch(chunk, layout)):
-            return batch
-        fields = split_fields(chunk, layout)
+        fields = plain_table(chunk, layout, reading.decimal) or split_fields(chunk, layout)
         if header and "rating" not in roles:
             _refuse_second_header(fields, header[roles["user"]], header[roles["item"]])
         return to_batch(fields, reading, layout.separator)
 
-    batches = threads.imap(parse, chain([first.after(sniffed.preamble)], pieces), ahead=1)
-    for batch in progress(batches, "Reading"):
-        events.add(batch)
+    events.collect(parse, chain([first.after(sniffed.preamble)], pieces))
     events.has_times, events.header = "timestamp" in roles, header
     events.description = f"{chunks.encoding} text, {sniffed.describe()}; {_describe(roles, header)}"
 
 
 def _refuse_second_header(fields: Fields, user: str, item: str) -> None:
+    if any(isinstance(fields.columns[role], np.ndarray) for role in ("user", "item")):
+        return
     same = pc.and_(pc.equal(fields.columns["user"], user), pc.equal(fields.columns["item"], item))
     if (row := first_true(same)) is not None:
         raise InputError(f"{fields.places.of(row)}: the header is repeated. Remove the line.")

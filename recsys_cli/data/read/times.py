@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from dateutil import parser
 
-from recsys_cli.data.read.fields import Places
+from recsys_cli.data.read.fields import Column, Places
 from recsys_cli.data.read.roles import is_number
 from recsys_cli.data.read.values import first_true, parse_numbers, trimmed
 from recsys_cli.support.errors import InputError
@@ -42,8 +42,10 @@ def _compact(times: np.ndarray) -> np.ndarray:
     return whole if np.array_equal(whole, times) else times
 
 
-def parse_times(text: pa.Array, places: Places, order: str | None, decimal: str | None) -> Times:
+def parse_times(text: Column, places: Places, order: str | None, decimal: str | None) -> Times:
     orders = [order] if order else ORDERS
+    if isinstance(text, np.ndarray):
+        return Times(dict.fromkeys(orders, text))
     if not len(text) or is_number(text[0].as_py().strip()):
         numbers = parse_numbers(text, places, "timestamp", decimal)
         return Times(dict.fromkeys(orders, _compact(numbers.astype(np.float64))))

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recsys_cli.data.read.fields import Places
+from recsys_cli.data.read.fields import Column, Places
 from recsys_cli.support.errors import InputError
 
 LARGEST = 1e30
@@ -26,7 +26,7 @@ def trimmed(text: pa.Array) -> pa.Array:
     return pc.utf8_trim(text, _BLANKS)
 
 
-def parse_ids(text: pa.Array | np.ndarray, places: Places, role: str) -> Ids:
+def parse_ids(text: Column, places: Places, role: str) -> Ids:
     if isinstance(text, np.ndarray):
         return text
     if (numbers := _plain_numbers(text)) is not None:
@@ -60,11 +60,10 @@ def _plain_numbers(text: pa.Array) -> np.ndarray | None:
 
 
 def parse_numbers(
-    text: pa.Array, places: Places, role: str, decimal: str | None, separator: str = ","
+    text: Column, places: Places, role: str, decimal: str | None, separator: str = ","
 ) -> np.ndarray:
-    content = np.frombuffer(text.buffers()[2] or b"", np.uint8)
-    if len(content) == len(text) == pc.sum(pc.ascii_is_decimal(text)).as_py():
-        return (content - ord("0")).astype(np.float32)  # Whole stars.
+    if isinstance(text, np.ndarray):
+        return text
     if decimal != "," and separator != ";":
         try:
             return check_range(text.cast(pa.float64()).to_numpy(), places, role)
