@@ -175,10 +175,15 @@ def shortlist(
             found.keys[lane] = peaks[lane]
         floor = nth_largest(found.keys, lanes, n)
         least = max(least, floor - 1e-5 * abs(floor))
-    count = unsigned(0)
+    reaching, chosen, count = found.keys.view(np.uint64), unsigned(0), unsigned(0)
     for lane in range(lanes):
-        if peaks[lane] >= least:
-            for place in range(unsigned(lane), unsigned(size), unsigned(lanes)):
-                found.ids[count] = place
-                count += unsigned(row[place] >= least)
+        reaching[chosen] = lane
+        chosen += unsigned(peaks[lane] >= least)
+    for start in range(0, size, max(lanes, 1)):
+        while chosen and start + signed(reaching[chosen - unsigned(1)]) >= size:
+            chosen -= unsigned(1)
+        for p in range(chosen):
+            place = unsigned(start) + reaching[p]
+            found.ids[count] = place
+            count += unsigned(row[place] >= least)
     return signed(count)

@@ -147,8 +147,9 @@ def _add(
 ) -> None:
     a, z, terms, (starts, items, values, _) = sums.a, sums.z, sums.terms, right.rows
     for e in range(start, stop):
-        coming = starts[left.columns[min(e + 2, stop - 1)] * step + shift]
-        for line in range(4):
+        prefetch(starts, left.columns[unsigned(min(e + 8, stop - 1))] * step + shift)
+        coming = starts[unsigned(left.columns[unsigned(min(e + 2, stop - 1))] * step + shift)]
+        for line in range(3):
             prefetch(items, coming + 16 * line)
             prefetch(values, coming + 16 * line)
             prefetch(values, coming + 16 * line + 8)
