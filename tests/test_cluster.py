@@ -9,7 +9,6 @@ from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
 
-import numpy as np
 import psutil
 import pytest
 from helpers import MODELS, ROOT, cli, ratings_frame, run, search, write_config
@@ -96,7 +95,7 @@ def test_each_array_of_a_split_travels_once(address, monkeypatch):
     sent, scatter = [], distributed.Client.scatter
 
     def recording(client, values, **options):
-        sent.extend(value for value in values if isinstance(value, np.ndarray))
+        sent.extend(value.array for value in values if hasattr(value, "array"))
         return scatter(client, values, **options)
 
     monkeypatch.setattr(distributed.Client, "scatter", recording)

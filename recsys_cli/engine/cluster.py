@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import copy_context
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -65,7 +66,7 @@ class Cluster(Executor):
         workers = self._await_workers(FIRST_WORKER_SECONDS)
         self._jobs, self._threads = min(len(workers), MAX_JOBS), sum(workers.values())
         self._check_versions()
-        self._direct = self._reaches_workers()
+        client.direct_to_workers = self._reaches_workers()
         for name, module in list(sys.modules.items()):
             if name.startswith(PLUGIN_PREFIX):  # Workers need not have the file.
                 cloudpickle.register_pickle_by_value(module)
@@ -84,7 +85,7 @@ class Cluster(Executor):
         )
 
     def _reaches_workers(self) -> bool:
-        """Data goes straight to workers if it can, and through the scheduler past a firewall."""
+        """Data travels straight if it can, and through the scheduler past a firewall."""
         try:
             self._client.scatter([0], direct=True, hash=False)
         except OSError:
@@ -152,10 +153,8 @@ class Cluster(Executor):
         Pickler(payload := io.BytesIO()).dump(call)
         with self._sending:
             new = {key: array for key, array in arrays.items() if key not in self._sent}
-            values = [payload.getvalue(), *new.values()]
-            sent, *copies = self._client.scatter(
-                values, broadcast=True, direct=self._direct, hash=False
-            )
+            values = [payload.getvalue(), *map(_Aligned, new.values())]
+            sent, *copies = self._client.scatter(values, broadcast=True, hash=False)
             for (key, array), copy in zip(new.items(), copies):
                 self._sent[key] = copy
                 weakref.finalize(array, self._sent.pop, key, None)
@@ -174,6 +173,16 @@ class Cluster(Executor):
                 yield from pending.popleft().result()
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
+
+
+@dataclass
+class _Aligned:
+    """Arrives as its array, aligned and writable, as the kernels are compiled to expect."""
+
+    array: np.ndarray
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return np.require, (self.array, None, ["A", "W"])
 
 
 def _require_same(name: str, theirs: str, ours: str) -> None:
@@ -197,7 +206,7 @@ def _work(
 
     class Unpickler(pickle.Unpickler):
         def persistent_load(self, place: int) -> np.ndarray:
-            return np.require(arrays[place], requirements=["A", "W"])
+            return arrays[place]
 
     task, shared = Unpickler(io.BytesIO(payload)).load()
     return [timed(task, block, shared) for block in blocks]
