@@ -224,6 +224,7 @@ def untuned() -> None:
             figure = models(data, {"model": model, "neighborhood": "knn"})
             show(f"{model.upper()}, {data}", "knn", figure)
     show("RM1, ml-1m", "ppc", models("ml-1m", {"model": "rm1"}))
+    show("RM2, ml-20m", "ppc", models("ml-20m", {"model": "rm2"}))
 
 
 def sparse() -> None:

@@ -134,6 +134,19 @@ def test_both_routes_to_all_item_neighbors_match(monkeypatch, pair_cost, density
         check(settings, lists, judge, train, test)
 
 
+@pytest.mark.parametrize("candidates", PROTOCOLS)
+@pytest.mark.parametrize(("kind", "n"), [("stars", 3), ("plays", 10), ("real", 80)])
+def test_large_clusters_match_by_their_own_route(monkeypatch, candidates, kind, n):
+    for name, value in {"FROM_MEMBERS": 15, "ITEM_PAIR_COST": 0, "AT_ONCE": 10}.items():
+        monkeypatch.setattr(f"recsys_cli.models.circles.POOLED_{name}", value)
+    monkeypatch.setattr("recsys_cli.kernels.relevance.pooled.TILE", 3)
+    train, test = random_split(9, 60, 80, 0.15, kind=kind)
+    judge = judge_of(train, test, threshold=1, n=n, candidates=candidates)
+    formulas = [one for one in RELEVANCE if one["neighborhood"] == "ppc"]
+    for settings, lists in zip(formulas, rank(judge, *formulas)):
+        check(settings, lists, judge, train, test)
+
+
 @pytest.fixture
 def tiny_pieces(monkeypatch):
     """Many blocks, tiles, passes and panels, even on small data."""

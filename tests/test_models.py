@@ -18,9 +18,8 @@ from recsys_cli.engine.executor import Executor
 from recsys_cli.kernels.cooccurrence import build_index, fill_gram
 from recsys_cli.kernels.neighbors import nearest, search_for
 from recsys_cli.kernels.ranking import Candidates, rank_rows
-from recsys_cli.kernels.relevance import Neighborhoods, rank_by_relevance
 from recsys_cli.kernels.sparse import Rows, transpose
-from recsys_cli.models import ppc, relevance
+from recsys_cli.models import circles, ppc, relevance
 from recsys_cli.models.similarity import Similarity, Space
 from recsys_cli.models.training import Training
 from recsys_cli.support import threads
@@ -146,18 +145,17 @@ def authors(real_data):
     return json.loads((real_data / "samples/rm2-ppc-expected.json").read_text())
 
 
-def test_rm2_gives_the_authors_scores(authors):
+@pytest.mark.parametrize("pooled_from", [1, 1000])
+def test_rm2_gives_the_authors_scores(authors, monkeypatch, pooled_from):
+    monkeypatch.setattr(circles, "POOLED_FROM_MEMBERS", pooled_from)
+    monkeypatch.setattr(circles, "POOLED_ITEM_PAIR_COST", 0)
     case = authors["rm2"]
     r, clusters = np.array(case["ratings_item_by_user"]).T, np.array(case["clustering"])
-    feedback = Feedback(interactions(r), 0)
-    rated = Candidates(np.ones(r.shape[1], bool), *feedback.liked[:2], False)
-    model = model_of({"model": "rm2", "smoothing": "jelinek-mercer", "lambda": case["lambda"]})
-    smoothings = relevance._smoothings([model], feedback, rated)
-    edges = [np.searchsorted(np.sort(clusters), clusters, side) for side in ("left", "right")]
-    around = Neighborhoods(np.argsort(clusters).astype(np.uint32), *edges)
-    lists, _ = rank_by_relevance(np.arange(len(r)), around, feedback.liked, smoothings, rated, 100)
+    monkeypatch.setattr(relevance, "cluster_users", lambda *arguments: clusters)
+    model = {"model": "rm2", "smoothing": "jelinek-mercer", "lambda": case["lambda"]}
+    (lists,) = rank(judge_of(r, 1.0 * (r == 0), n=100, users="all"), model)
     for user, item, expected in case["expected_user_item_logscore"]:
-        ours = lists.scores[0, user - 1][lists.items[0, user - 1] == item - 1].item()
+        ours = lists.scores[user - 1][lists.items[user - 1] == item - 1].item()
         n, size = np.count_nonzero(r[user - 1]), np.sum(clusters == clusters[user - 1])
         assert ours + (n - 1) * np.log(100) - n * np.log(size) == pytest.approx(expected, abs=1e-4)
 
@@ -174,3 +172,10 @@ def test_ease_refuses_a_matrix_that_cannot_fit():
     frame = pd.DataFrame({"user": np.arange(2_000_000) % 7, "item": np.arange(2_000_000)})
     with pytest.raises(InputError, match=r"EASE .* needs about 32,0\d\d\.\d GB"):
         run({"models": {"EASE": {"model": "ease"}}}, data=frame)
+
+
+@pytest.mark.parametrize(("iterations", "warned"), [(100, True), (1, False)])
+def test_a_collapsed_clustering_is_reported(caplog, iterations, warned):
+    model = {"model": "rm2", "clusters": 3, "iterations": iterations}
+    run({"dataset": {"name": "demo"}, "models": {"RM2": model}})
+    assert ("in one of its 3 clusters" in caplog.text) == warned

@@ -7,9 +7,11 @@ from recsys_cli.kernels.sparse import Rows
 from recsys_cli.models.factorization import gathered, row_blocks, uniform_start
 from recsys_cli.models.training import Training
 from recsys_cli.support.cache import Arrays
+from recsys_cli.support.console import log
 
 FLOOR = 1e-100
 """Entries would otherwise decay into denormal numbers, which are very slow."""
+COLLAPSED_SHARE = 0.9
 
 
 def start(train: Training, clusters: int) -> list[np.ndarray]:
@@ -34,7 +36,14 @@ def cluster_users(train: Training, clusters: int, iterations: int) -> np.ndarray
 
     h, w = start(train, clusters)
     h = train.work.iterate(iteration, [h, w, w.T @ w], iterations, "clustering")[0]
-    return np.where(sides[0].lengths > 0, h.argmax(axis=1), -1)
+    active, found = sides[0].lengths > 0, h.argmax(axis=1)
+    largest = np.bincount(found[active], minlength=1).max()
+    if clusters > 1 and largest > COLLAPSED_SHARE * active.sum():
+        log.warning(
+            f"PPC put {largest:,} of {active.sum():,} users in one of its {clusters} clusters, so "
+            "nearly everyone is a neighbour. Try more `clusters`, or `neighborhood: knn`."
+        )
+    return np.where(active, found, -1)
 
 
 def _product(block: np.ndarray, rows: Rows, dense: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recsys_cli.kernels.jit import kernel
+from recsys_cli.kernels.jit import inner, kernel
 from recsys_cli.kernels.ranking import Candidates, Desk, Lists, desk_for, empty_lists, enter, leave
 from recsys_cli.kernels.relevance.circle import Circle, Language, circle_for, gather, release
 from recsys_cli.kernels.relevance.rm1 import rank_rm1
@@ -31,6 +31,22 @@ class Smoothings(NamedTuple):
     c: np.ndarray
     order: np.ndarray
     """The common candidates by descending c."""
+
+
+@inner
+def _language(smoothings: Smoothings, s: int) -> Language:
+    kind = smoothings.background[s]
+    return Language(
+        smoothings.scale[s],
+        smoothings.discount[s],
+        smoothings.b[s],
+        smoothings.c[kind],
+        smoothings.order[kind],
+    )
+
+
+def languages(smoothings: Smoothings) -> list[Language]:
+    return [_language.py_func(smoothings, s) for s in range(len(smoothings.second))]  # type: ignore[attr-defined]
 
 
 class Neighborhoods(NamedTuple):
@@ -85,14 +101,7 @@ def _rank(
         gather(user, profile, members, weights, desk.eligible, circle)
         alone[u] = len(profile) == 0 or circle.counts[0] == 0
         for s in range(0 if alone[u] else len(smoothings.second)):
-            kind = smoothings.background[s]
-            language = Language(
-                smoothings.scale[s],
-                smoothings.discount[s],
-                smoothings.b[s],
-                smoothings.c[kind],
-                smoothings.order[kind],
-            )
+            language = _language(smoothings, s)
             items, scores = lists.items[s, u], lists.scores[s, u]
             if smoothings.second[s]:
                 rank_rm2(user, profile, language, circle, candidates, desk, items, scores)
