@@ -47,7 +47,7 @@ def knn(r, rated, model, k=100, normalized=False, min_neighbors=1, neighbors_of=
     return scores.T if model == "item-knn" else scores
 
 
-def rp3beta(r, rated, model, k=100, alpha=1, beta=0.6):
+def rp3beta(r, rated, model, k=100, alpha=1, beta=0.2):
     steps = np.where(r > 0, r**alpha, 0)
     to_item, to_user = (np.nan_to_num(m / m.sum(1)[:, None]) for m in (steps, steps.T))
     w = np.nan_to_num((to_user @ to_item / r.sum(0) ** beta).T)

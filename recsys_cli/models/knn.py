@@ -96,8 +96,8 @@ class Rp3Beta(_Neighborhood):
     side = "item"
     alpha: float = Field(1, ge=0, le=5)
     """Steps are taken in proportion to the weight to this power."""
-    beta: float = Field(0.6, ge=0, le=5)
-    """Scores are divided by popularity to this power."""
+    beta: float = Field(0.2, ge=0, le=5)
+    """Scores are divided by popularity to this power. Higher values need a larger k."""
 
     def variant(self, size: int) -> Variant:
         return Variant(Similarity("walk", alpha=self.alpha, beta=self.beta), at_most(self.k, size))
