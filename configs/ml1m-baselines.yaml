@@ -33,5 +33,5 @@ models:
     grid: {k: *k, alpha: [0, 0.5, 1, 1.5], beta: [0, 0.2, 0.4, 0.6, 0.8]}
   iALS:
     model: ials
-    grid: {factors: [16, 32, 64, 128], alpha: [0.3, 1, 3, 10], regularization: [3, 10, 30, 100]}
+    grid: {factors: [16, 32, 64, 128], alpha: [1, 3, 10, 30], regularization: [10, 30, 100, 300]}
 tuning: {metric: nDCG@10, select_on: validation}
