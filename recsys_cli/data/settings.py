@@ -4,7 +4,14 @@ import codecs
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from recsys_cli.data.catalogue import CATALOGUE
 from recsys_cli.support.errors import suggest
@@ -16,7 +23,14 @@ def _from_config_folder(path: Path, info: ValidationInfo) -> Path:
     return (folder / path.expanduser()).resolve()
 
 
+def _one_or_many(paths: object) -> object:
+    return [paths] if isinstance(paths, str | Path) else paths
+
+
 ConfigPath = Annotated[Path, AfterValidator(_from_config_folder)]
+ConfigPaths = Annotated[
+    list[ConfigPath], BeforeValidator(_one_or_many, json_schema_input_type=str | list[str])
+]
 Format = Literal["table", "netflix", "lastfm-1k", "lastfm-360k", "matrix"]
 Column = Annotated[int, Field(ge=1, strict=True)] | str | None
 
@@ -123,9 +137,9 @@ class Splitting(Settings):
     """How many times to split afresh (holdout, kfold)."""
     n: int = Field(1, ge=1)
     """How many of each user's latest ratings to test on (leave-last-out)."""
-    train: list[ConfigPath] = []
+    train: ConfigPaths = []
     """One or more training files (given). Default: the catalogued set's own split."""
-    test: list[ConfigPath] = []
+    test: ConfigPaths = []
     """As many test files (given)."""
 
     def unused(self) -> dict[str, str]:
@@ -135,11 +149,6 @@ class Splitting(Settings):
     @property
     def by_time(self) -> bool:
         return self.method in ("temporal", "leave-last-out")
-
-    @field_validator("train", "test", mode="before", json_schema_input_type=str | list[str])
-    @classmethod
-    def _one_or_many(cls, paths: object) -> object:
-        return [paths] if isinstance(paths, str | Path) else paths
 
     @model_validator(mode="after")
     def _paired(self) -> Self:

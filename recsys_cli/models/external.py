@@ -9,14 +9,13 @@ from urllib.parse import unquote
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pydantic import field_validator
 
 from recsys_cli.data.assemble import assemble
 from recsys_cli.data.interactions import Interactions
 from recsys_cli.data.read.chunks import Chunks
 from recsys_cli.data.read.source import Source, reporting_damage
 from recsys_cli.data.read.table import read_table
-from recsys_cli.data.settings import Columns, ConfigPath, Reading
+from recsys_cli.data.settings import Columns, ConfigPaths, Reading
 from recsys_cli.kernels.ranking import Lists, rank_sparse
 from recsys_cli.kernels.sparse import Rows, select, take_rows
 from recsys_cli.models.base import Model
@@ -32,13 +31,8 @@ class File(Model):
     """The scores in a TREC run, or in a table of user, item and score (or rank)."""
 
     name = "file"
-    path: list[ConfigPath]
+    path: ConfigPaths
     """One file for each split: a path, a list of paths, or a path that holds `{split}`."""
-
-    @field_validator("path", mode="before", json_schema_input_type=str | list[str])
-    @classmethod
-    def _one_or_many(cls, paths: object) -> object:
-        return [paths] if isinstance(paths, str | Path) else paths
 
     def file_for(self, split: int) -> Path:
         return Path(str(self.path[(split - 1) % len(self.path)]).replace("{split}", str(split)))

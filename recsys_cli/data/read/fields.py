@@ -15,6 +15,7 @@ import pyarrow.csv as arrow_csv
 from recsys_cli.data.read.chunks import MAX_LINE_BYTES, Chunk
 from recsys_cli.support.errors import InputError
 
+BLANKS = " \t\r\xa0"
 _UNIT = "\x1f"
 """Stands in for a separator of several characters."""
 
@@ -71,7 +72,7 @@ def records(text: str, layout: Layout, file: str, first: int) -> Iterator[tuple[
         split = (lambda line: line.split()) if separator == " " else (lambda x: x.split(separator))
         rows = enumerate(map(split, text.split("\n")), first)
     for number, cells in rows:
-        stripped = [cell.strip(" \t\r\xa0") for cell in cells]
+        stripped = [cell.strip(BLANKS) for cell in cells]
         if any(stripped):
             yield number, stripped
 

@@ -7,11 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recsys_cli.data.read.fields import Column, Places
+from recsys_cli.data.read.fields import BLANKS, Column, Places
 from recsys_cli.support.errors import InputError
 
 LARGEST = 1e30
-_BLANKS = " \t\r\xa0"
 
 Ids: TypeAlias = np.ndarray | pa.DictionaryArray
 """uint32 where every id is a plainly written number, which is much quicker to index."""
@@ -23,7 +22,7 @@ def first_true(mask: pa.Array | np.ndarray) -> int | None:
 
 
 def trimmed(text: pa.Array) -> pa.Array:
-    return pc.utf8_trim(text, _BLANKS)
+    return pc.utf8_trim(text, BLANKS)
 
 
 def parse_ids(text: Column, places: Places, role: str) -> Ids:
