@@ -160,3 +160,18 @@ def test_a_table_of_scores_is_masked_like_any_model():
     assert not run(config).metrics.equals(pop.metrics)
     with pytest.raises(InputError, match="1 file for 5 splits"):
         run(config, overrides=["split.method=kfold"])
+    table.assign(item=1.5).drop_duplicates("user").to_csv("scores.csv", index=False)
+    with pytest.raises(InputError, match=r"item `1\.5`; the data's look like user"):
+        run(config)
+    table.to_parquet("scores.csv")
+    assert run(config).recommendations.equals(pop.recommendations)
+
+
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8-sig", "\r"), ("utf-16", "\r\n")])
+def test_a_trec_run_is_recognised_however_it_was_saved(encoding, newline):
+    pop = run(write_config(models={"M": MODELS["POP"]}), out="pop")
+    cli("export", "pop", "--out", "x")
+    text = Path("x/split-1/runs/M.run").read_text()
+    Path("saved.run").write_text(text, encoding, newline=newline)
+    config = write_config(models={"M": {"model": "file", "path": "saved.run"}})
+    assert run(config).metrics.equals(pop.metrics)

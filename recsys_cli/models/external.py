@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
 from urllib.parse import unquote
@@ -62,7 +63,10 @@ class File(Model):
         padded = known._replace(starts=np.append(known.starts, known.starts[-1]))
         scores = take_rows(padded, np.where(users >= 0, users, known.height))
         if not len(scores.columns):
-            raise InputError(f"{path} has no user and item of the data. Check its ids and columns.")
+            raise InputError(
+                f"{path} has no user and item of the data. Its ids look like {_sample(run)}; the "
+                f"data's look like {_sample(data)}. Write them alike, and check the columns."
+            )
         if unknown := len(run) - len(scores.columns):
             log.warning(f"{path}: left out {counted(unknown, 'row')} with ids not in the data.")
         scores = Rows(scores.starts, scores.columns, scores.values.astype(float), data.shape[1])
@@ -71,9 +75,7 @@ class File(Model):
 
 def _read(source: Source) -> tuple[Interactions, bool]:
     """The run, with scores for ratings, and whether it is in TREC's format."""
-    streams = source.streams()
-    head = Chunks(next(streams), None).head[:1000].decode("utf-8-sig", errors="replace")
-    trec = _TREC_LINE.fullmatch(head.strip().partition("\n")[0].strip())
+    trec = _TREC_LINE.fullmatch(_first_line(source))
     reading = Reading()
     if trec:
         columns = Columns(user=1, item=3, rating=5, timestamp=None)
@@ -90,12 +92,25 @@ def _read(source: Source) -> tuple[Interactions, bool]:
         raise InputError(f"{str(error).partition('. Remove one')[0]}. Remove one.") from None
 
 
+def _first_line(source: Source) -> str:
+    """Empty where the file is not text, which `read_table` reads or explains."""
+    streams = source.streams()
+    with suppress(InputError):
+        for chunk in Chunks(next(streams), None):
+            return chunk.text().lstrip().partition("\n")[0].strip()
+    return ""
+
+
 def _decoded(written: pa.Array, ids: pa.Array, trec: bool) -> pa.Array:
     """A TREC file cannot hold blanks, so `recsys export` writes them as %20."""
     if not trec or not pc.any(pc.match_substring(written, "%")).as_py():
         return written
     known = set(ids.to_pylist())
     return pa.array([unquote(i) if unquote(i) in known else i for i in written.to_pylist()])
+
+
+def _sample(data: Interactions) -> str:
+    return f"user `{data.user_ids[0]}` and item `{data.item_ids[0]}`"
 
 
 def _places(ids: pa.Array, among: pa.Array) -> np.ndarray:
