@@ -49,7 +49,7 @@ class _Announcer(event.Listener):
         ours = compiling.data["dispatcher"].py_func.__module__.startswith(__package__)
         if ours and not self.announced:
             self.announced = True
-            log.info("Compiling kernels for this machine. This happens once for each.")
+            log.info("Compiling kernels on their first use. Later runs reuse them.")
 
     def on_end(self, compiling: event.Event) -> None:
         pass
