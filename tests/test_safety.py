@@ -14,6 +14,7 @@ import pytest
 from helpers import MODELS, RECSYS, ROOT, cli, ratings_frame, run, snapshot, write_config
 
 from recsys_cli import InputError, compare, load_results
+from recsys_cli.experiment import session
 from recsys_cli.support.cache import Cache
 
 OUT = Path("results/study/run")
@@ -126,6 +127,22 @@ def test_runs_at_once_share_a_folder_and_a_cache():
     processes = [subprocess.Popen([*command, label], stdout=subprocess.DEVNULL) for label in MODELS]
     assert [process.wait() for process in processes] == [0] * 3
     assert load_results(OUT).metrics.equals(run(write_config(), out="alone", cache=False).metrics)
+
+
+def test_a_run_reports_its_own_results_when_another_replaces_them(monkeypatch):
+    config = write_config()
+    alone = cli("run", config, "--no-report", "--out", "alone").stdout
+
+    def publish_then_be_replaced(*arguments):
+        monkeypatch.setattr(session, "publish", publish)
+        published = publish(*arguments)
+        run(config, overrides=["seed=1"])
+        return published
+
+    publish = session.publish
+    monkeypatch.setattr(session, "publish", publish_then_be_replaced)
+    assert cli("run", config, "--no-report").stdout == alone
+    assert load_results(OUT).config["seed"] == 1
 
 
 KILLER = """

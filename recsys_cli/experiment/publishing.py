@@ -51,7 +51,7 @@ def publish(
     recorder: Recorder,
     keep_among: list[str] | None,
     report: bool,
-) -> None:
+) -> Results:
     """`keep_among` is the order of all labels, if the folder's other models are to stay."""
     with locked(draft.folder):
         with study.timed("write"):
@@ -72,6 +72,10 @@ def publish(
 
                 write_report(results)
         draft.commit(manifest | {"timings": {k: round(v, 4) for k, v in study.timings.items()}})
+        published = Results(draft.folder)
+        # Read under the lock: once it is free, another run may replace what the caller shows.
+        _ = published.metrics, published.significance
+        return published
 
 
 def _merge(

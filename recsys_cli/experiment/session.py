@@ -99,6 +99,6 @@ class Session:
                     grids = tune(study, runner, recorder)
                     manifest |= {"selected_on": config.tuning.select_on, "grids": grids}
                 manifest |= test_models(study, models_for, runner, recorder)
-            publish(study, manifest, draft, recorder, all_labels, self.report)
+            results = publish(study, manifest, draft, recorder, all_labels, self.report)
             log.info(f"Results are in {folder}")
-            return Results(folder)
+            return results
