@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from recsys_cli.data.assemble import assemble
 from recsys_cli.data.interactions import Interactions
-from recsys_cli.data.read.chunks import Chunks
+from recsys_cli.data.read.chunks import chunks_of
 from recsys_cli.data.read.source import Source, reporting_damage
 from recsys_cli.data.read.table import read_table
 from recsys_cli.data.settings import Columns, ConfigPaths, Reading
@@ -94,9 +94,8 @@ def _read(source: Source) -> tuple[Interactions, bool]:
 
 def _first_line(source: Source) -> str:
     """Empty where the file is not text, which `read_table` reads or explains."""
-    streams = source.streams()
     with suppress(InputError):
-        for chunk in Chunks(next(streams), None):
+        for chunk in chunks_of(source, encoding=None):
             return chunk.text().lstrip().partition("\n")[0].strip()
     return ""
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recsys_cli.data.read.source import Stream
+from recsys_cli.data.read.source import Source, Stream
 from recsys_cli.support.errors import InputError
 from recsys_cli.support.text import encoding_of
 
@@ -105,3 +105,7 @@ class Chunks:
             start = data.rfind(b"\n", 0, max(data.rfind(b'"', 0, end), 0)) + 1
             inside, end = not data.count(b'"', start, end) % 2, start
         return end if end or len(before) < CHUNK_BYTES else last
+
+
+def chunks_of(source: Source, encoding: str | None = "utf-8") -> Iterator[Chunk]:
+    return (chunk for stream in source.streams() for chunk in Chunks(stream, encoding))

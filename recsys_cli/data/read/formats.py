@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recsys_cli.data.interactions import narrowed
-from recsys_cli.data.read.chunks import Chunk, Chunks
+from recsys_cli.data.read.chunks import Chunk, chunks_of
 from recsys_cli.data.read.events import Batch, Events, to_batch
 from recsys_cli.data.read.fields import Fields, Layout, Places, records, split_fields
 from recsys_cli.data.read.plain import plain_rows, plain_table
@@ -19,10 +19,6 @@ from recsys_cli.data.settings import Reading
 from recsys_cli.support.errors import InputError
 
 _AS_WRITTEN = Reading()
-
-
-def _chunks(source: Source, encoding: str | None = "utf-8") -> Iterator[Chunk]:
-    return (chunk for stream in source.streams() for chunk in Chunks(stream, encoding))
 
 
 def read_lastfm_1k(source: Source, with_times: bool) -> Events:
@@ -35,7 +31,7 @@ def read_lastfm_1k(source: Source, with_times: bool) -> Events:
         return to_batch(fields, _AS_WRITTEN, "\t")
 
     events = Events(str(source), "Last.fm plays, counted for each user and artist name", True)
-    return events.collect(parse, _chunks(source))
+    return events.collect(parse, chunks_of(source))
 
 
 def read_lastfm_360k(source: Source, with_times: bool) -> Events:
@@ -53,7 +49,7 @@ def read_lastfm_360k(source: Source, with_times: bool) -> Events:
         return to_batch(Fields(columns, places, skipped), _AS_WRITTEN, "\t")
 
     events = Events(str(source), "Last.fm play counts, by user and artist name")
-    return events.collect(parse, _chunks(source))
+    return events.collect(parse, chunks_of(source))
 
 
 def read_netflix(source: Source, with_times: bool) -> Events:
@@ -72,7 +68,7 @@ def read_netflix(source: Source, with_times: bool) -> Events:
         return to_batch(fields, _AS_WRITTEN, ",")
 
     events = Events(str(source), "Netflix blocks of customer, rating and date", True)
-    return events.collect(parse, _with_open_movie(_chunks(source)))
+    return events.collect(parse, _with_open_movie(chunks_of(source)))
 
 
 class _Blocks(NamedTuple):
@@ -118,7 +114,7 @@ def _movie(name: str, place: str) -> int:
 def read_matrix(source: Source, with_times: bool) -> Events:
     """A user on each line and an item in each column, both numbered from 0. 0 is unrated."""
     events, user, width = Events(str(source), "a dense matrix of users by items"), 0, 0
-    for chunk in _chunks(source, encoding=None):
+    for chunk in chunks_of(source, encoding=None):
         text = re.sub("[,;]", " ", chunk.text())
         for number, cells in records(text, Layout(" "), chunk.file, chunk.first_line):
             places = Places(f"{chunk.file}, line {number}", 1, unit="column")
