@@ -41,7 +41,7 @@ def share_split(data: str, threshold: float, path: str) -> None:
 
     split = _split(data)
     parts = {
-        "train": Feedback(split.train, threshold).liked,
+        "train": Feedback(split.train, threshold).user_items,
         "rated": split.train.ratings,
         "test": positive_weights(split.test.ratings, threshold),
     }
@@ -62,7 +62,7 @@ def models(
     split, kinds = _split(data), registry()
     if one_user_in > 1:
         split = Split(
-            split.train, split.test.select(split.test.ratings.owners() % one_user_in == 0)
+            split.train, split.test.select(split.test.ratings.row_indices() % one_user_in == 0)
         )
     protocol = Evaluation(**{"metrics": ["P@10"]} | evaluation)
     chosen = {n: kinds[one.pop("model")](**one) for n, one in enumerate(settings)}

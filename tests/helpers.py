@@ -19,7 +19,7 @@ from recsys_cli.engine.runner import Runner
 from recsys_cli.evaluation.judge import Judge
 from recsys_cli.evaluation.settings import Evaluation
 from recsys_cli.kernels.ranking import Lists
-from recsys_cli.kernels.sparse import Rows, starts_of
+from recsys_cli.kernels.sparse import Csr, indptr_of
 from recsys_cli.models.registry import BUILT_IN
 from recsys_cli.support.cache import Cache
 
@@ -36,8 +36,8 @@ def interactions(matrix):
     """From a dense matrix in which 0 is unrated."""
     users, items = np.nonzero(matrix)
     values = narrowed(matrix[users, items].astype(float))
-    rows = Rows(
-        starts_of((matrix != 0).sum(axis=1)), items.astype(np.uint32), values, matrix.shape[1]
+    rows = Csr(
+        indptr_of((matrix != 0).sum(axis=1)), items.astype(np.uint32), values, matrix.shape[1]
     )
     return Interactions(*(pa.array(map(str, range(size))) for size in matrix.shape), rows)
 

@@ -18,7 +18,7 @@ from recsys_cli.engine.executor import Executor
 from recsys_cli.kernels.cooccurrence import build_index, fill_gram
 from recsys_cli.kernels.neighbors import nearest, search_for
 from recsys_cli.kernels.ranking import Candidates, rank_rows
-from recsys_cli.kernels.sparse import Rows, transpose
+from recsys_cli.kernels.sparse import Csr, transpose
 from recsys_cli.models import circles, ppc, relevance
 from recsys_cli.models.similarity import Similarity, Space
 from recsys_cli.models.training import Training
@@ -105,7 +105,7 @@ def test_more_pairs_than_32_bits_hold():
     assert space.index.reach.sum() > 2**31
     search = search_for(space.index, [space.weighting(Similarity("cosine"))], [3], [True])
     (found,) = nearest(space.index, search, np.array([0, size - 1]))
-    assert found.columns.tolist() == [1, 2, 3, 0, 1, 2]
+    assert found.indices.tolist() == [1, 2, 3, 0, 1, 2]
 
 
 def test_random_lists_are_uniform_and_differ_between_users():
@@ -162,7 +162,7 @@ def test_rm2_gives_the_authors_scores(authors, monkeypatch, pooled_from):
 
 def test_ppc_gives_the_authors_update(authors):
     case = {key: np.array(value) for key, value in authors["ppc"].items()}
-    rows: Rows = interactions(case["ratings_item_by_user"].T).ratings
+    rows: Csr = interactions(case["ratings_item_by_user"].T).ratings
     w = case["W_init"]
     h, _ = ppc.update_h(np.arange(30), rows, case["H_init"], w, w.T @ w)
     assert np.allclose(h, case["H_after_1"], rtol=1e-9)

@@ -10,7 +10,7 @@ from recsys_cli.data.read.events import Events
 from recsys_cli.data.read.pieces import index_ids, join
 from recsys_cli.data.read.times import settle_order
 from recsys_cli.kernels.ordering import sort_rows
-from recsys_cli.kernels.sparse import Rows
+from recsys_cli.kernels.sparse import Csr
 from recsys_cli.support.errors import InputError
 
 
@@ -61,7 +61,7 @@ def arrange(
     opens[starts] = True
     if opens.all():
         ratings = np.ones(len(items), np.float32) if ratings is None else ratings
-        return Interactions(user_ids, item_ids, Rows(starts, items, ratings, len(item_ids)), times)
+        return Interactions(user_ids, item_ids, Csr(starts, items, ratings, len(item_ids)), times)
 
     def complaint(first: int, second: int, fault: str) -> InputError:
         user = user_ids[np.searchsorted(starts, first, side="right") - 1]
@@ -91,7 +91,7 @@ def arrange(
         if len(conflicts) and rule is None:
             winner = winners[np.searchsorted(winners, conflicts[0])]
             raise complaint(conflicts[0], winner, "in two ways, and no time tells which is later")
-    kept = Rows(np.searchsorted(bounds, starts), items[firsts], narrowed(merged), len(item_ids))
+    kept = Csr(np.searchsorted(bounds, starts), items[firsts], narrowed(merged), len(item_ids))
     return Interactions(user_ids, item_ids, kept, latest)
 
 

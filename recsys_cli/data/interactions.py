@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from recsys_cli.kernels.sparse import Rows, select, starts_of, totals
+from recsys_cli.kernels.sparse import Csr, indptr_of, select, totals
 from recsys_cli.support.digest import digest
 
 
@@ -19,14 +19,14 @@ def narrowed(values: np.ndarray) -> np.ndarray:
     return values.astype(np.float32, copy=False)
 
 
-def weights_of(ratings: Rows, threshold: float) -> Rows:
+def weights_of(ratings: Csr, threshold: float) -> Csr:
     """max(rating - threshold, 0)"""
-    weights = ratings.values - narrowed(np.array([threshold], np.float64))
-    return ratings.having(np.maximum(weights, 0, out=weights))
+    weights = ratings.data - narrowed(np.array([threshold], np.float64))
+    return ratings.with_data(np.maximum(weights, 0, out=weights))
 
 
-def positive_weights(ratings: Rows, threshold: float) -> Rows:
-    liked = ratings.values > narrowed(np.array([threshold], np.float64))
+def positive_weights(ratings: Csr, threshold: float) -> Csr:
+    liked = ratings.data > narrowed(np.array([threshold], np.float64))
     return weights_of(ratings if liked.all() else select(ratings, liked), threshold)
 
 
@@ -39,12 +39,12 @@ class Interactions:
 
     user_ids: pa.Array
     item_ids: pa.Array
-    ratings: Rows
+    ratings: Csr
     times: np.ndarray | None = None
     """Seconds, read only when something needs them."""
 
     def __len__(self) -> int:
-        return len(self.ratings.columns)
+        return len(self.ratings.indices)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -58,21 +58,21 @@ class Interactions:
     def compact(self) -> Self:
         """The same ratings, without the users and items that have none."""
         ratings = self.ratings
-        users, items = ratings.lengths > 0, totals(ratings.columns, ratings.width) > 0
+        users, items = ratings.lengths > 0, totals(ratings.indices, ratings.width) > 0
         if users.all() and items.all():
             return self
-        renumbered = (np.cumsum(items) - 1).astype(np.uint32)[ratings.columns]
-        starts = starts_of(ratings.lengths[users])
+        renumbered = (np.cumsum(items) - 1).astype(np.uint32)[ratings.indices]
+        starts = indptr_of(ratings.lengths[users])
         return replace(
             self,
             user_ids=self.user_ids.filter(users),
             item_ids=self.item_ids.filter(items),
-            ratings=Rows(starts, renumbered, ratings.values, int(items.sum())),
+            ratings=Csr(starts, renumbered, ratings.data, int(items.sum())),
         )
 
     def pair_keys(self) -> np.ndarray:
         """One ascending number for each rated pair."""
-        return self.ratings.owners() * np.int64(self.shape[1]) + self.ratings.columns
+        return self.ratings.row_indices() * np.int64(self.shape[1]) + self.ratings.indices
 
     def fingerprint(self) -> str:
         ids = [part for ids in (self.user_ids, self.item_ids) for part in _text_arrays(ids)]
@@ -80,10 +80,12 @@ class Interactions:
 
     def to_table(self) -> pa.Table:
         """Columns user, item, rating and, if times were read, timestamp."""
-        users = pa.DictionaryArray.from_arrays(self.ratings.owners().view(np.int32), self.user_ids)
-        items = pa.DictionaryArray.from_arrays(self.ratings.columns.view(np.int32), self.item_ids)
+        users = pa.DictionaryArray.from_arrays(
+            self.ratings.row_indices().view(np.int32), self.user_ids
+        )
+        items = pa.DictionaryArray.from_arrays(self.ratings.indices.view(np.int32), self.item_ids)
         times = {} if self.times is None else {"timestamp": self.times}
-        return pa.table({"user": users, "item": items, "rating": self.ratings.values, **times})
+        return pa.table({"user": users, "item": items, "rating": self.ratings.data, **times})
 
     def to_arrays(self) -> list[np.ndarray]:
         times = [] if self.times is None else [self.times]
@@ -96,7 +98,7 @@ class Interactions:
             pa.StringArray.from_buffers(len(ends) - 1, pa.py_buffer(ends), pa.py_buffer(text))
             for ends, text in (arrays[0:2], arrays[2:4])
         )
-        ratings = Rows(arrays[4], arrays[5], arrays[6], len(item_ids))
+        ratings = Csr(arrays[4], arrays[5], arrays[6], len(item_ids))
         return cls(user_ids, item_ids, ratings, *arrays[7:])
 
 

@@ -28,7 +28,7 @@ CACHED_FROM_BYTES = 8_000_000
 
 
 @dataclass
-class Account:
+class LoadReport:
     """What became of the rows, for the manifest."""
 
     read_as: list[str] = field(default_factory=list)
@@ -37,7 +37,7 @@ class Account:
 
 def load(
     dataset: Dataset, splitting: Splitting, cache: Cache, frame: pa.Table | None = None
-) -> tuple[list[Interactions], Account]:
+) -> tuple[list[Interactions], LoadReport]:
     """The data as one part, or for a given split as train, test, train, test and so on."""
     entry = CATALOGUE.get(dataset.name or "")
     layout = entry.format if entry else dataset.format
@@ -47,7 +47,7 @@ def load(
     reading = Reading(**entry.reading) if entry else dataset
     rule = dataset.duplicates or ("sum" if layout == "lastfm-360k" else None)
 
-    def read(with_times: bool) -> tuple[list[Interactions], Account]:
+    def read(with_times: bool) -> tuple[list[Interactions], LoadReport]:
         if frame is not None:
             files = [read_frame(frame, reading, with_times)]
         else:
@@ -57,7 +57,7 @@ def load(
                 f"{files[0].name} has no times, which `split.method: {splitting.method}` needs. "
                 "Set `dataset.columns.timestamp`, or choose another method."
             )
-        account = Account([f"{events.name}: {events.description}" for events in files])
+        account = LoadReport([f"{events.name}: {events.description}" for events in files])
         account.rows = {"read": sum(events.rows for events in files)}
         if skipped := sum(events.skipped for events in files):
             account.rows["broken_lines_skipped"] = skipped
@@ -114,19 +114,21 @@ def _read(source: Source, layout: str, reading: Reading, with_times: bool) -> Ev
         return FIXED_FORMATS[layout](source, with_times)
 
 
-def _pack(parts: list[Interactions], account: Account) -> list[np.ndarray]:
+def _pack(parts: list[Interactions], account: LoadReport) -> list[np.ndarray]:
     head = np.frombuffer(json.dumps([len(parts), asdict(account)]).encode(), np.uint8)
     return [head, *(array for part in parts for array in part.to_arrays())]
 
 
-def _unpack(arrays: list[np.ndarray]) -> tuple[list[Interactions], Account]:
+def _unpack(arrays: list[np.ndarray]) -> tuple[list[Interactions], LoadReport]:
     count, account = json.loads(arrays[0].tobytes())
     step = len(arrays[1:]) // count
     parts = [Interactions.from_arrays(arrays[at : at + step]) for at in range(1, len(arrays), step)]
-    return parts, Account(**account)
+    return parts, LoadReport(**account)
 
 
-def _report(dataset: Dataset, parts: list[Interactions], account: Account, own_files: bool) -> None:
+def _report(
+    dataset: Dataset, parts: list[Interactions], account: LoadReport, own_files: bool
+) -> None:
     for line in account.read_as[:2]:
         log.info(f"Read {line}")
     if skipped := account.rows.get("broken_lines_skipped"):

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from recsys_cli.data.filters import k_core, shuffle_users
 from recsys_cli.data.interactions import Interactions
-from recsys_cli.data.loading import Account
+from recsys_cli.data.loading import LoadReport
 from recsys_cli.data.settings import Dataset, Splitting
-from recsys_cli.data.splits import Split, count_splits, cut, test_masks, without_overlap
+from recsys_cli.data.splits import Split, count_splits, cut, held_out_masks, without_overlap
 from recsys_cli.kernels.sparse import totals
 from recsys_cli.support.console import counted, log
 from recsys_cli.support.digest import digest
@@ -17,7 +17,7 @@ class Prepared:
     def __init__(
         self,
         parts: list[Interactions],
-        account: Account,
+        account: LoadReport,
         dataset: Dataset,
         splitting: Splitting,
         seed: int,
@@ -48,7 +48,7 @@ class Prepared:
             while parts:
                 yield Split(parts.pop(0), parts.pop(0))
             return
-        masks = test_masks(parts[0], self._splitting, self._seed)
+        masks = held_out_masks(parts[0], self._splitting, self._seed)
         for _ in range(self.count - 1):
             yield cut(parts[0], next(masks))
         last = [cut(parts.pop(), next(masks))]
@@ -76,8 +76,10 @@ class Prepared:
             )
         for n in range(1, len(parts), 2):
             train, test = parts[n - 1].ratings, parts[n].ratings
-            items = totals(train.columns, train.width) > 0
-            parts[n] = parts[n].select((train.lengths > 0)[test.owners()] & items[test.columns])
+            items = totals(train.indices, train.width) > 0
+            parts[n] = parts[n].select(
+                (train.lengths > 0)[test.row_indices()] & items[test.indices]
+            )
         if not self._given:
             parts[0] = parts[0].compact()
         self._count("after_k_core")

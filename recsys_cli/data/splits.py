@@ -8,7 +8,7 @@ import numpy as np
 
 from recsys_cli.data.interactions import Interactions
 from recsys_cli.data.settings import Splitting
-from recsys_cli.kernels.chance import deal, seed_from
+from recsys_cli.kernels.random import deal, seed_from
 from recsys_cli.support import threads
 from recsys_cli.support.digest import digest
 from recsys_cli.support.errors import InputError
@@ -40,7 +40,7 @@ def count_splits(splitting: Splitting) -> int:
     return splitting.repeats * (splitting.folds if splitting.method == "kfold" else 1)
 
 
-def test_masks(data: Interactions, splitting: Splitting, seed: int) -> Iterator[np.ndarray]:
+def held_out_masks(data: Interactions, splitting: Splitting, seed: int) -> Iterator[np.ndarray]:
     """For each split, which ratings are tested."""
     size = len(data)
     tested = round(size * splitting.test_fraction)
@@ -81,7 +81,7 @@ def _each_users_last(data: Interactions, n: int, seed: int) -> np.ndarray:
     times, ratings = _times(data).astype(float), data.ratings
     lengths = ratings.lengths
     active = lengths > 0
-    firsts, sizes = ratings.starts[:-1][active], lengths[active]
+    firsts, sizes = ratings.indptr[:-1][active], lengths[active]
     rng = np.random.RandomState(seed_from(seed, "ties") % 2**32)
     tested = np.zeros(len(data), bool)
     for _ in range(n if n < lengths.max() else 0):
@@ -104,4 +104,4 @@ def validation_split(split: Split, splitting: Splitting, fraction: float, seed: 
     data = split.train.compact()
     method = splitting.method if splitting.by_time else "holdout"
     inner = Splitting.model_construct(method=method, test_fraction=fraction, n=splitting.n)
-    return cut(data, next(test_masks(data, inner, seed_from(seed, "validation"))))
+    return cut(data, next(held_out_masks(data, inner, seed_from(seed, "validation"))))

@@ -24,7 +24,7 @@ def head_of(popularity: np.ndarray) -> np.ndarray:
 def summary(parts: list[Interactions]) -> dict[str, str]:
     (users, items), size = parts[0].shape, sum(map(len, parts))
     by_user = sum(part.ratings.lengths for part in parts)
-    by_item = np.sum([totals(part.ratings.columns, items) for part in parts], axis=0)
+    by_item = np.sum([totals(part.ratings.indices, items) for part in parts], axis=0)
 
     def spread(counts: np.ndarray) -> str:
         return f"least {counts.min():,}, median {np.median(counts):,.0f}, most {counts.max():,}"
@@ -43,9 +43,7 @@ def summary(parts: list[Interactions]) -> dict[str, str]:
 
 def histogram(parts: list[Interactions], bins: int = 12) -> dict[str, int]:
     """The count of each rating, or of ranges if there are many: widening ones for play counts."""
-    values, counts = np.unique(
-        np.concatenate([p.ratings.values for p in parts]), return_counts=True
-    )
+    values, counts = np.unique(np.concatenate([p.ratings.data for p in parts]), return_counts=True)
     if len(values) <= bins:
         return {f"{value:g}": int(count) for value, count in zip(values, counts)}
     low, high = float(values[0]), float(values[-1])

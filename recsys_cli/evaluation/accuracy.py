@@ -30,7 +30,7 @@ class Ranked(NamedTuple):
         return self.total(self.gain / np.log2(self.rank + 1))
 
 
-class Judged(NamedTuple):
+class Hits(NamedTuple):
     """Lists cut at n, beside the best lists possible."""
 
     hits: Ranked
@@ -44,37 +44,37 @@ def _share(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
     return np.divide(part, whole, out=np.zeros(len(part)), where=whole > 0)
 
 
-def precision(lists: Judged) -> np.ndarray:
+def precision(lists: Hits) -> np.ndarray:
     """hits / n, however short the list"""
     return lists.hits.total() / lists.n
 
 
-def recall(lists: Judged) -> np.ndarray:
+def recall(lists: Hits) -> np.ndarray:
     """hits / relevant"""
     return _share(lists.hits.total(), lists.relevant)
 
 
-def ndcg(lists: Judged) -> np.ndarray:
+def ndcg(lists: Hits) -> np.ndarray:
     """sum of gain / log2(rank + 1), over the same sum for the best list"""
     return _share(lists.hits.dcg(), lists.ideal.dcg())
 
 
-def average_precision(lists: Judged) -> np.ndarray:
+def average_precision(lists: Hits) -> np.ndarray:
     """sum of the precision at each hit / relevant"""
     return _share(lists.hits.total(lists.hits.ordinals() / lists.hits.rank), lists.relevant)
 
 
-def reciprocal_rank(lists: Judged) -> np.ndarray:
+def reciprocal_rank(lists: Hits) -> np.ndarray:
     """1 / the rank of the first hit"""
     return lists.hits.total((lists.hits.ordinals() == 1) / lists.hits.rank)
 
 
-def hit(lists: Judged) -> np.ndarray:
+def hit(lists: Hits) -> np.ndarray:
     """1 if there is any hit"""
     return np.minimum(lists.hits.total(), 1)
 
 
-ACCURACY: dict[str, Callable[[Judged], np.ndarray]] = {
+ACCURACY: dict[str, Callable[[Hits], np.ndarray]] = {
     "P": precision,
     "R": recall,
     "nDCG": ndcg,

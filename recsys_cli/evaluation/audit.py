@@ -4,8 +4,8 @@ import numpy as np
 
 from recsys_cli.evaluation.judge import Judge
 from recsys_cli.evaluation.settings import leading_metric, name_and_cutoff
-from recsys_cli.kernels.ranking import NO_ITEM, Lists, look_up
-from recsys_cli.kernels.sparse import Rows, starts_of
+from recsys_cli.kernels.ranking import NO_ITEM, Lists, find_entries
+from recsys_cli.kernels.sparse import Csr, indptr_of
 
 
 class Audit:
@@ -21,18 +21,18 @@ class Audit:
             "avg_overlap": self._as_rows(average),
         }
 
-    def _as_rows(self, lists: Lists) -> Rows:
+    def _as_rows(self, lists: Lists) -> Csr:
         listed = lists.items[:, : self._n] != NO_ITEM
         items = lists.items[:, : self._n][listed].astype(np.uint32)
         width = self._judge.relevant.width
-        return Rows(starts_of(listed.sum(axis=1)), items, np.ones(len(items)), width)
+        return Csr(indptr_of(listed.sum(axis=1)), items, np.ones(len(items)), width)
 
     def of(self, lists: Lists) -> dict[str, object]:
         """An overlap is the share of the model's recommendations that the baseline makes too."""
         items = np.ascontiguousarray(lists.items[:, : self._n])
         total, users = np.count_nonzero(items != NO_ITEM), np.arange(len(items))
         overlaps = {
-            name: len(look_up(items, users, rows)[0]) / total if total else np.nan
+            name: len(find_entries(items, users, rows)[0]) / total if total else np.nan
             for name, rows in self._others.items()
         }
         value = self._judge.measure(lists, [self.metric])[self.metric].value

@@ -69,16 +69,16 @@ def _write_splits(results: Results, trec: bool, out: Path) -> None:
 def _judgements(judge: Judge, trec: bool) -> pa.Table:
     """The gains of the evaluated users' test ratings."""
     train, test = judge.split.train, judge.split.test.ratings
-    weights = np.maximum(test.values.astype(float) - judge.feedback.threshold, 0)
+    weights = np.maximum(test.data.astype(float) - judge.feedback.threshold, 0)
     gains = weights if judge.evaluation.gain == "linear" else (weights > 0).astype(float)
     if judge.evaluation.gain == "exponential":
         gains = np.exp2(np.minimum(weights, 1000)) - 1
-    keep = np.isin(test.owners(), judge.users)
+    keep = np.isin(test.row_indices(), judge.users)
     # trec_eval counts only judged users, so one without test ratings gets a judgement of 0.
     unjudged = judge.users[test.lengths[judge.users] == 0]
-    users = np.concatenate([test.owners()[keep], unjudged])
+    users = np.concatenate([test.row_indices()[keep], unjudged])
     items = np.concatenate(
-        [test.columns[keep], train.ratings.columns[train.ratings.starts[unjudged]]]
+        [test.indices[keep], train.ratings.indices[train.ratings.indptr[unjudged]]]
     )
     gains = np.concatenate([gains[keep], np.zeros(len(unjudged))])
     user, item = ids(users, train.user_ids), ids(items, train.item_ids)

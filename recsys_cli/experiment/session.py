@@ -13,7 +13,7 @@ from recsys_cli.engine.executor import executing
 from recsys_cli.engine.runner import Runner
 from recsys_cli.experiment.publishing import USUAL_FILES, earlier_models, publish
 from recsys_cli.experiment.study import Study
-from recsys_cli.experiment.testing import test_models
+from recsys_cli.experiment.testing import evaluate_models
 from recsys_cli.experiment.tuning import tune
 from recsys_cli.models.base import Model
 from recsys_cli.models.registry import Plugin, registry
@@ -98,7 +98,7 @@ class Session:
                 if self.command == "grid-search" and config.has_grids:
                     grids = tune(study, runner, recorder)
                     manifest |= {"selected_on": config.tuning.select_on, "grids": grids}
-                manifest |= test_models(study, models_for, runner, recorder)
+                manifest |= evaluate_models(study, models_for, runner, recorder)
             results = publish(study, manifest, draft, recorder, all_labels, self.report)
             log.info(f"Results are in {folder}")
             return results

@@ -18,7 +18,7 @@ from recsys_cli.results.recorder import Recorder
 from recsys_cli.support.console import log, progress
 
 
-def test_models(
+def evaluate_models(
     study: Study, models_for: Callable[[int], dict[str, Model]], runner: Runner, recorder: Recorder
 ) -> dict[str, Any]:
     """Record everything about `models_for(split)` on each split. Returns facts for the manifest."""

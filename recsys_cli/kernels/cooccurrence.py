@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recsys_cli.kernels.jit import inner, kernel, signed, unsigned
-from recsys_cli.kernels.sparse import Rows, look_ups, row_sums, transpose
+from recsys_cli.kernels.sparse import Csr, row_sums, sums_over_entries, transpose
 from recsys_cli.kernels.vectors import add_product, prefetch
 from recsys_cli.support import threads
 
@@ -24,8 +24,8 @@ LARGEST_CODE = 15
 
 
 class Index(NamedTuple):
-    rows: Rows
-    columns: Rows
+    rows: Csr
+    columns: Csr
     """The transpose of `rows`."""
     dense: np.ndarray
     """Tiles x slots x pairs of bytes."""
@@ -42,15 +42,15 @@ class Index(NamedTuple):
     """For each row, about how many sparse additions its row of G is worth."""
 
 
-def build_index(rows: Rows, columns: Rows | None = None) -> Index:
+def build_index(rows: Csr, columns: Csr | None = None) -> Index:
     """Prepare R, given as `rows`, and as `columns` too if its transpose is at hand."""
     scale = _whole_scale(rows)
 
-    def stored(matrix: Rows) -> Rows:
+    def stored(matrix: Csr) -> Csr:
         if not scale:
-            return matrix.having(matrix.values.astype(np.float64, copy=False))
-        codes = np.empty(len(matrix.values), np.uint8)
-        return matrix.having(np.multiply(matrix.values, scale, out=codes, casting="unsafe"))
+            return matrix.with_data(matrix.data.astype(np.float64, copy=False))
+        codes = np.empty(len(matrix.data), np.uint8)
+        return matrix.with_data(np.multiply(matrix.data, scale, out=codes, casting="unsafe"))
 
     rows = stored(rows)
     columns = transpose(rows) if columns is None else stored(columns)
@@ -65,24 +65,24 @@ def build_index(rows: Rows, columns: Rows | None = None) -> Index:
     if len(popular):
         parts = np.array_split(popular, 8)
         threads.each(lambda part: _spread(columns, part, slots, dense), parts)
-    reach = np.minimum(look_ups(rows, lengths), size).astype(np.int64)
-    cost = look_ups(rows, np.where(slots < 0, lengths + tiles, size // 32)) + reach + 50
+    reach = np.minimum(sums_over_entries(rows, lengths), size).astype(np.int64)
+    cost = sums_over_entries(rows, np.where(slots < 0, lengths + tiles, size // 32)) + reach + 50
     return Index(
         rows,
         columns,
         dense.view(np.uint16),
         slots,
         tile,
-        int(rows.values.max(initial=1)) if scale else 0,
+        int(rows.data.max(initial=1)) if scale else 0,
         1 / (scale or 1) ** 2,
         reach,
         cost,
     )
 
 
-def _whole_scale(rows: Rows) -> int:
+def _whole_scale(rows: Csr) -> int:
     """The factor that turns the weights into small whole numbers, or 0."""
-    values = rows.values
+    values = rows.data
     if not len(values):
         return 1
     largest = float(values.max())
@@ -97,12 +97,12 @@ def _whole_scale(rows: Rows) -> int:
 
 
 @kernel
-def _spread(columns: Rows, chosen: np.ndarray, slots: np.ndarray, dense: np.ndarray) -> None:
+def _spread(columns: Csr, chosen: np.ndarray, slots: np.ndarray, dense: np.ndarray) -> None:
     tile = np.uint32(dense.shape[2])
     for x in chosen:
-        for p in range(unsigned(columns.starts[x]), unsigned(columns.starts[x + 1])):
-            row = columns.columns[p]
-            dense[row // tile, slots[x], row % tile] = columns.values[p]
+        for p in range(unsigned(columns.indptr[x]), unsigned(columns.indptr[x + 1])):
+            row = columns.indices[p]
+            dense[row // tile, slots[x], row % tile] = columns.data[p]
 
 
 class Terms(NamedTuple):
@@ -117,33 +117,33 @@ class Terms(NamedTuple):
 
 
 def terms_of(index: Index, block: np.ndarray) -> Terms:
-    size = int((index.rows.starts[block + 1] - index.rows.starts[block]).sum())
+    size = int((index.rows.indptr[block + 1] - index.rows.indptr[block]).sum())
     terms = Terms(
         np.zeros(len(block) + 1, np.int64),
         np.empty(len(block), np.int64),
-        np.empty(size, index.rows.values.dtype),
+        np.empty(size, index.rows.data.dtype),
         np.zeros(size + 8, np.int64),
         np.empty(size, np.int64),
     )
-    _arrange(index.rows, index.columns.starts, index.slots, block, terms)
+    _arrange(index.rows, index.columns.indptr, index.slots, block, terms)
     return terms
 
 
 @kernel
 def _arrange(
-    rows: Rows, column_starts: np.ndarray, slots: np.ndarray, block: np.ndarray, terms: Terms
+    rows: Csr, column_starts: np.ndarray, slots: np.ndarray, block: np.ndarray, terms: Terms
 ) -> None:
     for r in range(len(block)):
-        start, stop = rows.starts[block[r]], rows.starts[block[r] + 1]
+        start, stop = rows.indptr[block[r]], rows.indptr[block[r] + 1]
         front = terms.starts[r]
         back = terms.starts[r + 1] = front + stop - start
         for p in range(unsigned(start), unsigned(stop)):
-            x = rows.columns[p]
+            x = rows.indices[p]
             dense = slots[x] >= 0
             back -= not dense
             place = unsigned(front if dense else back)
             front += dense
-            terms.weights[place] = rows.values[p]
+            terms.weights[place] = rows.data[p]
             terms.cursors[place] = slots[x] if dense else column_starts[x]
             terms.ends[place] = column_starts[x + 1]
         terms.middles[r] = front
@@ -186,14 +186,14 @@ def add_dense(
 
 @inner
 def add_sparse(
-    columns: Rows, terms: Terms, r: int, first: int, sums: np.ndarray, met: np.ndarray
+    columns: Csr, terms: Terms, r: int, first: int, sums: np.ndarray, met: np.ndarray
 ) -> int:
     """Add row r's sparse columns to `sums`, the tile that starts at `first`.
 
     If `met` has room, it receives the place of every addition. Returns their number then.
     """
     start, stop, count = unsigned(first), unsigned(first + len(sums)), 0
-    rows, values, whole = columns.columns, columns.values, columns.width <= len(sums)
+    rows, values, whole = columns.indices, columns.data, columns.width <= len(sums)
     for e in range(terms.middles[r], terms.starts[r + 1]):
         for ahead in range(terms.cursors[e + 2], terms.cursors[e + 2] + 48, 16):
             prefetch(rows, ahead)
@@ -237,7 +237,7 @@ def _fill_gram(
     for first in range(0, len(gram), index.tile):
         for r in range(len(block)):
             add_dense(index.dense[first // index.tile], index.largest, terms, r, pairs, sums)
-            add_sparse(index.columns, terms, r, first, sums, index.columns.columns[:0])
+            add_sparse(index.columns, terms, r, first, sums, index.columns.indices[:0])
             row = gram[block[r], first : first + index.tile]
             for t in range(len(row)):
                 row[t], sums[t] = sums[t] * index.unit, 0

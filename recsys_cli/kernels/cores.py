@@ -3,33 +3,35 @@
 import numpy as np
 
 from recsys_cli.kernels.jit import kernel
-from recsys_cli.kernels.sparse import Rows, transpose
+from recsys_cli.kernels.sparse import Csr, transpose
 
 
-def core_of(ratings: Rows, min_user_ratings: int, min_item_ratings: int) -> np.ndarray:
+def core_of(ratings: Csr, min_user_ratings: int, min_item_ratings: int) -> np.ndarray:
     """A mask of the ratings that stay."""
     by_item = transpose(ratings)
     # Users and then items, each with the number of ratings that it can lose.
-    spare = np.concatenate([ratings.lengths - min_user_ratings, by_item.lengths - min_item_ratings])
-    _peel(ratings, by_item, spare, np.empty(len(spare), np.int64))
-    users, items = np.split(spare >= 0, [ratings.height])
-    return np.repeat(users, ratings.lengths) & items[ratings.columns]
+    scratch = np.concatenate(
+        [ratings.lengths - min_user_ratings, by_item.lengths - min_item_ratings]
+    )
+    _peel(ratings, by_item, scratch, np.empty(len(scratch), np.int64))
+    users, items = np.split(scratch >= 0, [ratings.height])
+    return np.repeat(users, ratings.lengths) & items[ratings.indices]
 
 
 @kernel
-def _peel(by_user: Rows, by_item: Rows, spare: np.ndarray, leaving: np.ndarray) -> None:
+def _peel(by_user: Csr, by_item: Csr, scratch: np.ndarray, leaving: np.ndarray) -> None:
     users, size = by_item.width, 0
-    for node in range(len(spare)):
-        if spare[node] < 0:
+    for node in range(len(scratch)):
+        if scratch[node] < 0:
             leaving[size] = node
             size += 1
     while size:
         size -= 1
         node = leaving[size]
         rows, row, offset = (by_user, node, users) if node < users else (by_item, node - users, 0)
-        for p in range(rows.starts[row], rows.starts[row + 1]):
-            other = offset + rows.columns[p]
-            spare[other] -= 1
-            if spare[other] == -1:
+        for p in range(rows.indptr[row], rows.indptr[row + 1]):
+            other = offset + rows.indices[p]
+            scratch[other] -= 1
+            if scratch[other] == -1:
                 leaving[size] = other
                 size += 1

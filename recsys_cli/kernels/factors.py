@@ -3,7 +3,7 @@
 import numpy as np
 
 from recsys_cli.kernels.jit import kernel, unsigned
-from recsys_cli.kernels.sparse import Rows
+from recsys_cli.kernels.sparse import Csr
 from recsys_cli.kernels.vectors import add_scaled, dot, load, prefetch, store
 
 TOLERANCE = 1e-3
@@ -12,7 +12,7 @@ TOLERANCE = 1e-3
 
 @kernel
 def solve_rows(
-    rows: Rows, first: int, alpha: float, fixed: np.ndarray, solved: np.ndarray, shape: tuple[int]
+    rows: Csr, first: int, alpha: float, fixed: np.ndarray, solved: np.ndarray, shape: tuple[int]
 ) -> None:
     """Improve each x in `solved`, the rows from `first` on, by conjugate gradients until
 
@@ -21,9 +21,9 @@ def solve_rows(
     over the row's entries r_j and the rows y_j of `fixed`. The matrix has no eigenvalue below 1,
     so the residual bounds the error.
     """
-    one, gain, last = np.float32(1), np.float32(alpha), unsigned(len(rows.columns) - 1)
+    one, gain, last = np.float32(1), np.float32(alpha), unsigned(len(rows.indices) - 1)
     for r in range(len(solved)):
-        start, stop = unsigned(rows.starts[first + r]), unsigned(rows.starts[first + r + 1])
+        start, stop = unsigned(rows.indptr[first + r]), unsigned(rows.indptr[first + r + 1])
         x = load(solved, r, shape)
         zero = add_scaled(x, -one, x)
         if start == stop:
@@ -31,10 +31,10 @@ def solve_rows(
             continue
         residual = add_scaled(zero, -one, x)
         for p in range(start, stop):
-            ahead = rows.columns[min(p + unsigned(8), last)]
+            ahead = rows.indices[min(p + unsigned(8), last)]
             for lane in range(0, 8 * len(shape), 16):
                 prefetch(fixed[ahead], lane)
-            y, extra = load(fixed, rows.columns[p], shape), gain * np.float32(rows.values[p])
+            y, extra = load(fixed, rows.indices[p], shape), gain * np.float32(rows.data[p])
             residual = add_scaled(residual, one + extra - extra * dot(y, x), y)
         direction, error = residual, dot(residual, residual)
         for _ in range(16 * len(shape)):
@@ -42,7 +42,7 @@ def solve_rows(
                 break
             image = direction
             for p in range(start, stop):
-                y, extra = load(fixed, rows.columns[p], shape), gain * np.float32(rows.values[p])
+                y, extra = load(fixed, rows.indices[p], shape), gain * np.float32(rows.data[p])
                 image = add_scaled(image, extra * dot(y, direction), y)
             step = error / dot(direction, image)
             x, residual = add_scaled(x, step, direction), add_scaled(residual, -step, image)
@@ -52,11 +52,11 @@ def solve_rows(
 
 
 @kernel
-def multiply_rows(rows: Rows, first: int, dense: np.ndarray, out: np.ndarray) -> None:
+def multiply_rows(rows: Csr, first: int, dense: np.ndarray, out: np.ndarray) -> None:
     """Add the rows from `first` on, times the matrix `dense`, to `out`."""
-    columns, values = rows.columns, rows.values
+    columns, values = rows.indices, rows.data
     for r in range(len(out)):
-        total, p, stop = out[r], rows.starts[first + r], rows.starts[first + r + 1]
+        total, p, stop = out[r], rows.indptr[first + r], rows.indptr[first + r + 1]
         while p + 4 <= stop:
             a, b = dense[columns[p]], dense[columns[p + 1]]
             c, d = dense[columns[p + 2]], dense[columns[p + 3]]

@@ -6,9 +6,11 @@ because numba checks each signed one for wrap-around. A counter that is passed o
 `signed(0)`, because a literal 0 would compile the callee a second time.
 """
 
+import re
+import sys
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -16,17 +18,25 @@ import numba
 from numba.core import event
 
 from recsys_cli.support.console import log
-from recsys_cli.support.digest import code_version, digest
+from recsys_cli.support.digest import digest
 
 signed: Any = numba.int64
 unsigned: Any = numba.uint64
 
-# numba's cache misses edits to a callee in another file, so every kernel's name carries this.
-_VERSION = digest(code_version(Path(__file__).parent), numba.config.BOUNDSCHECK)[:8]
+
+@cache
+def _version(module: str) -> str:
+    """A hash of a module of kernels, and of those that it imports.
+
+    numba's cache misses edits to a callee in another file, so every kernel's name carries this.
+    """
+    source = Path(str(sys.modules[module].__file__)).read_text(encoding="utf-8")
+    imported = re.findall(rf"^from ({__package__}[\w.]*) import", source, re.MULTILINE)
+    return digest(source, *map(_version, imported), numba.config.BOUNDSCHECK)[:8]
 
 
 def _compile(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
-    function.__qualname__ += f"_{_VERSION}"
+    function.__qualname__ += f"_{_version(function.__module__)}"
     compiled = numba.njit(
         function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False, **options
     )

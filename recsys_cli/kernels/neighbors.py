@@ -13,17 +13,17 @@ from recsys_cli.kernels.cooccurrence import (
     terms_of,
 )
 from recsys_cli.kernels.jit import inner, kernel, signed, unsigned
-from recsys_cli.kernels.ranking import settle
+from recsys_cli.kernels.ranking import round_score
 from recsys_cli.kernels.selection import (
     Entries,
-    Spare,
+    Scratch,
     entries,
     keep_best,
+    scratch_for,
     shortlist,
     sort_best,
-    spare_for,
 )
-from recsys_cli.kernels.sparse import Rows, starts_of
+from recsys_cli.kernels.sparse import Csr, indptr_of
 
 
 class Weighting(NamedTuple):
@@ -87,20 +87,20 @@ class _Heaps(NamedTuple):
     floors: np.ndarray
     """The weight that a pair must reach to matter."""
     found: Entries
-    spare: Spare
+    scratch: Scratch
 
 
-def nearest(index: Index, search: Search, block: np.ndarray) -> list[Rows]:
+def nearest(index: Index, search: Search, block: np.ndarray) -> list[Csr]:
     """For each similarity, the neighbours of each row in `block`, with their weights."""
     size, precision = index.tile, search.rough.dtype
     room = np.minimum(2 * search.k[:, None], index.reach[block] + 1).ravel()
-    starts = starts_of(room)
+    starts = indptr_of(room)
     heaps = _Heaps(
         starts,
         np.zeros(len(room), np.int64),
         np.zeros(len(room)),
         entries(starts[-1]),
-        spare_for(room.max()),
+        scratch_for(room.max()),
     )
     tile = _Tile(
         *accumulators(index),
@@ -117,7 +117,7 @@ def nearest(index: Index, search: Search, block: np.ndarray) -> list[Rows]:
         part = slice(first, first := first + int(sizes.sum()))
         weights, ids = heaps.found
         lists.append(
-            Rows(starts_of(sizes), ids[part].copy(), weights[part].copy(), len(index.reach))
+            Csr(indptr_of(sizes), ids[part].copy(), weights[part].copy(), len(index.reach))
         )
     return lists
 
@@ -205,13 +205,13 @@ def _collect(
         else:
             norm = np.sqrt(norm) if weighting.root[s] else norm
             weight = (g + offset) / (norm + base - weighting.overlap[s] * g)
-        weight = settle(weight) if weighting.noisy[s] else weight
+        weight = round_score(weight) if weighting.noisy[s] else weight
         best.keys[size], best.ids[size] = weight, b
         size += (weight >= floor) & (weight > weighting.least[s])
         if size == stop - start:
-            floor, size = keep_best(best, size, k, heaps.spare.keys), k
+            floor, size = keep_best(best, size, k, heaps.scratch.keys), k
     if floor == 0 and size > k and first + len(tile.sums) < search.rough.shape[1]:
-        floor, size = keep_best(best, size, k, heaps.spare.keys), k
+        floor, size = keep_best(best, size, k, heaps.scratch.keys), k
     heaps.sizes[heap], heaps.floors[heap] = size, floor
 
 
@@ -223,9 +223,9 @@ def _finish(search: Search, rows: int, heaps: _Heaps) -> None:
         s, start, size = heap // rows, heaps.starts[heap], heaps.sizes[heap]
         best = Entries(heaps.found.keys[start:], heaps.found.ids[start:])
         if search.ordered[s]:
-            sort_best(best, size, search.k[s], heaps.spare)
+            sort_best(best, size, search.k[s], heaps.scratch)
         elif size > search.k[s]:
-            keep_best(best, size, search.k[s], heaps.spare.keys)
+            keep_best(best, size, search.k[s], heaps.scratch.keys)
         heaps.sizes[heap] = min(size, search.k[s])
         for p in range(heaps.sizes[heap]):
             heaps.found.keys[packed], heaps.found.ids[packed] = best.keys[p], best.ids[p]

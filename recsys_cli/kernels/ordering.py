@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from recsys_cli.kernels.jit import kernel, unsigned
-from recsys_cli.kernels.sparse import gather, starts_of, totals
+from recsys_cli.kernels.sparse import gather, indptr_of, totals
 from recsys_cli.support import threads
 
 BUCKET_ROWS = 200_000
@@ -30,7 +30,7 @@ def sort_rows(
     shares = [slice(*cuts[n : n + 2]) for n in range(16)]
     counts = np.zeros((len(shares) + 1, buckets), np.int64)
     threads.each(lambda n: _count(users[shares[n]], shift, counts[n + 1]), range(len(shares)))
-    edges = starts_of(counts.sum(axis=0))
+    edges = indptr_of(counts.sum(axis=0))
 
     def dealt(column: np.ndarray) -> np.ndarray:
         out, cursors = np.empty_like(column), edges[:-1] + np.cumsum(counts, axis=0)
@@ -55,7 +55,7 @@ def sort_rows(
         bucket = np.searchsorted(edges, row, side="right") - 1
         return int(np.flatnonzero(users >> shift == bucket)[slots[row]])
 
-    return starts_of(np.concatenate(threads.each(sort_bucket, range(buckets)))[:size]), former_row
+    return indptr_of(np.concatenate(threads.each(sort_bucket, range(buckets)))[:size]), former_row
 
 
 def _pair_order(users: np.ndarray, items: np.ndarray, lengths: np.ndarray) -> np.ndarray:
@@ -70,7 +70,7 @@ def _pair_order(users: np.ndarray, items: np.ndarray, lengths: np.ndarray) -> np
 
 def _by_keys(keys: np.ndarray, rows: np.ndarray, counts: np.ndarray) -> np.ndarray:
     out = np.empty_like(rows)
-    _deal(gather(keys, rows, np.empty_like(keys)), 0, rows, starts_of(counts), out)
+    _deal(gather(keys, rows, np.empty_like(keys)), 0, rows, indptr_of(counts), out)
     return out
 
 

@@ -4,10 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recsys_cli.kernels.chance import draw
 from recsys_cli.kernels.jit import inner, kernel, signed, unsigned
-from recsys_cli.kernels.selection import Entries, Spare, entries, shortlist, sort_best, spare_for
-from recsys_cli.kernels.sparse import Rows
+from recsys_cli.kernels.random import draw
+from recsys_cli.kernels.selection import (
+    Entries,
+    Scratch,
+    entries,
+    scratch_for,
+    shortlist,
+    sort_best,
+)
+from recsys_cli.kernels.sparse import Csr
 
 NO_ITEM = -1
 LOWEST = float(np.finfo(np.float64).min)
@@ -28,68 +35,68 @@ class Candidates(NamedTuple):
     """The items that each user may be given: the `common` ones, with that user's exceptions."""
 
     common: np.ndarray
-    starts: np.ndarray
+    indptr: np.ndarray
     exceptions: np.ndarray
     added: bool
     """Whether the exceptions are added (`test-ratings`) or removed (rated items)."""
 
 
-class Desk(NamedTuple):
+class Workspace(NamedTuple):
     """The scratch space for ranking one user at a time."""
 
     eligible: np.ndarray
     found: Entries
-    spare: Spare
+    scratch: Scratch
 
 
-def desk_for(candidates: Candidates) -> Desk:
+def workspace_for(candidates: Candidates) -> Workspace:
     size = len(candidates.common) + 1
-    return Desk(candidates.common.copy(), entries(size), spare_for(size))
+    return Workspace(candidates.common.copy(), entries(size), scratch_for(size))
 
 
 @inner
 def enter(candidates: Candidates, user: int, eligible: np.ndarray) -> None:
     """Make `eligible` the mask of this user's candidates."""
-    for p in range(unsigned(candidates.starts[user]), unsigned(candidates.starts[user + 1])):
+    for p in range(unsigned(candidates.indptr[user]), unsigned(candidates.indptr[user + 1])):
         eligible[candidates.exceptions[p]] = candidates.added
 
 
 @inner
 def leave(candidates: Candidates, user: int, eligible: np.ndarray) -> None:
-    for p in range(unsigned(candidates.starts[user]), unsigned(candidates.starts[user + 1])):
+    for p in range(unsigned(candidates.indptr[user]), unsigned(candidates.indptr[user + 1])):
         eligible[candidates.exceptions[p]] = candidates.common[candidates.exceptions[p]]
 
 
 @inner
-def settle(score: float) -> float:
+def round_score(score: float) -> float:
     """Round to 40 bits, so that scores which differ only by rounding noise are a tie."""
     spread = score * 8193.0
     return spread - (spread - score) if abs(score) < 1e300 else score
 
 
 @inner
-def write_list(desk: Desk, size: int, items: np.ndarray, scores: np.ndarray) -> None:
-    """Write the best of the `size` scored items in `desk.found` as one user's list."""
+def write_list(workspace: Workspace, size: int, items: np.ndarray, scores: np.ndarray) -> None:
+    """Write the best of the `size` scored items in `workspace.found` as one user's list."""
     for p in range(size):
-        desk.found.keys[p] = settle(desk.found.keys[p])
-    for rank in range(sort_best(desk.found, size, len(items), desk.spare)):
-        items[rank], scores[rank] = desk.found.ids[rank], desk.found.keys[rank]
+        workspace.found.keys[p] = round_score(workspace.found.keys[p])
+    for rank in range(sort_best(workspace.found, size, len(items), workspace.scratch)):
+        items[rank], scores[rank] = workspace.found.ids[rank], workspace.found.keys[rank]
 
 
 @inner
 def add_leading(
-    candidates: Candidates, user: int, order: np.ndarray, n: int, desk: Desk, size: int
+    candidates: Candidates, user: int, order: np.ndarray, n: int, workspace: Workspace, size: int
 ) -> int:
-    """Append items to `desk.found.ids` that include the first n eligible ones in `order`."""
+    """Append items to `workspace.found.ids` that include the first n eligible ones in `order`."""
     if candidates.added:
-        order = candidates.exceptions[candidates.starts[user] : candidates.starts[user + 1]]
+        order = candidates.exceptions[candidates.indptr[user] : candidates.indptr[user + 1]]
         n = len(order)
     stop = size + n
     for p in range(len(order)):
         if size == stop:
             break
-        desk.found.ids[size] = order[p]
-        size += desk.eligible[order[p]]
+        workspace.found.ids[size] = order[p]
+        size += workspace.eligible[order[p]]
     return size
 
 
@@ -103,7 +110,7 @@ def rank_rows(scores: np.ndarray, users: np.ndarray, candidates: Candidates, n: 
     """Rank one row of `scores` for each user. Items that score -inf are left out."""
     lists = empty_lists(len(users), n)
     row, peaks = np.empty((2, scores.shape[1]), scores.dtype)
-    _rank_rows(scores, users, candidates, desk_for(candidates), row, peaks, lists)
+    _rank_rows(scores, users, candidates, workspace_for(candidates), row, peaks, lists)
     return lists
 
 
@@ -112,22 +119,22 @@ def _rank_rows(
     scores: np.ndarray,
     users: np.ndarray,
     candidates: Candidates,
-    desk: Desk,
+    workspace: Workspace,
     row: np.ndarray,
     peaks: np.ndarray,
     lists: Lists,
 ) -> None:
     for u in range(len(users)):
-        enter(candidates, users[u], desk.eligible)
+        enter(candidates, users[u], workspace.eligible)
         given = scores[u]
         for item in range(len(row)):
             score = given[item]
-            row[item] = score if desk.eligible[item] else np.float32(-np.inf)
-        size = shortlist(row, len(row), lists.items.shape[1], LOWEST, peaks, desk.found)
+            row[item] = score if workspace.eligible[item] else np.float32(-np.inf)
+        size = shortlist(row, len(row), lists.items.shape[1], LOWEST, peaks, workspace.found)
         for p in range(size):
-            desk.found.keys[p] = row[desk.found.ids[p]]
-        write_list(desk, size, lists.items[u], lists.scores[u])
-        leave(candidates, users[u], desk.eligible)
+            workspace.found.keys[p] = row[workspace.found.ids[p]]
+        write_list(workspace, size, lists.items[u], lists.scores[u])
+        leave(candidates, users[u], workspace.eligible)
 
 
 def rank_shared(
@@ -135,7 +142,7 @@ def rank_shared(
 ) -> Lists:
     """Rank the same `scores` for every user. `order` is `best_first` of them."""
     lists = empty_lists(len(users), n)
-    _rank_shared(users, scores, order, candidates, desk_for(candidates), lists)
+    _rank_shared(users, scores, order, candidates, workspace_for(candidates), lists)
     return lists
 
 
@@ -145,46 +152,51 @@ def _rank_shared(
     scores: np.ndarray,
     order: np.ndarray,
     candidates: Candidates,
-    desk: Desk,
+    workspace: Workspace,
     lists: Lists,
 ) -> None:
     for u in range(len(users)):
-        enter(candidates, users[u], desk.eligible)
+        enter(candidates, users[u], workspace.eligible)
         size = signed(0)
-        for p in range(add_leading(candidates, users[u], order, lists.items.shape[1], desk, size)):
-            item = desk.found.ids[p]
-            desk.found.ids[size], desk.found.keys[size] = item, scores[item]
+        for p in range(
+            add_leading(candidates, users[u], order, lists.items.shape[1], workspace, size)
+        ):
+            item = workspace.found.ids[p]
+            workspace.found.ids[size], workspace.found.keys[size] = item, scores[item]
             size += scores[item] > -np.inf
-        write_list(desk, size, lists.items[u], lists.scores[u])
-        leave(candidates, users[u], desk.eligible)
+        write_list(workspace, size, lists.items[u], lists.scores[u])
+        leave(candidates, users[u], workspace.eligible)
 
 
-def rank_sparse(users: np.ndarray, scores: Rows, candidates: Candidates, n: int) -> Lists:
+def rank_sparse(users: np.ndarray, scores: Csr, candidates: Candidates, n: int) -> Lists:
     """Rank the items in each user's row of `scores`, and no others."""
     lists = empty_lists(len(users), n)
-    _rank_sparse(users, scores, candidates, desk_for(candidates), lists)
+    _rank_sparse(users, scores, candidates, workspace_for(candidates), lists)
     return lists
 
 
 @kernel
 def _rank_sparse(
-    users: np.ndarray, scores: Rows, candidates: Candidates, desk: Desk, lists: Lists
+    users: np.ndarray, scores: Csr, candidates: Candidates, workspace: Workspace, lists: Lists
 ) -> None:
     for u in range(len(users)):
-        enter(candidates, users[u], desk.eligible)
+        enter(candidates, users[u], workspace.eligible)
         size = signed(0)
-        for p in range(scores.starts[users[u]], scores.starts[users[u] + 1]):
-            desk.found.ids[size], desk.found.keys[size] = scores.columns[p], scores.values[p]
-            size += desk.eligible[scores.columns[p]]
-        write_list(desk, size, lists.items[u], lists.scores[u])
-        leave(candidates, users[u], desk.eligible)
+        for p in range(scores.indptr[users[u]], scores.indptr[users[u] + 1]):
+            workspace.found.ids[size], workspace.found.keys[size] = (
+                scores.indices[p],
+                scores.data[p],
+            )
+            size += workspace.eligible[scores.indices[p]]
+        write_list(workspace, size, lists.items[u], lists.scores[u])
+        leave(candidates, users[u], workspace.eligible)
 
 
 def rank_randomly(users: np.ndarray, seed: int, candidates: Candidates, n: int) -> Lists:
     """The start of a seeded shuffle of each user's candidates, scored 1 / rank."""
     lists = empty_lists(len(users), n)
     common = np.flatnonzero(candidates.common).astype(np.uint32)
-    _rank_randomly(users, seed, common, candidates, desk_for(candidates), lists)
+    _rank_randomly(users, seed, common, candidates, workspace_for(candidates), lists)
     return lists
 
 
@@ -194,55 +206,55 @@ def _rank_randomly(
     seed: int,
     common: np.ndarray,
     candidates: Candidates,
-    desk: Desk,
+    workspace: Workspace,
     lists: Lists,
 ) -> None:
-    swaps = desk.spare.ids
+    swaps = workspace.scratch.ids
     for u in range(len(users)):
-        enter(candidates, users[u], desk.eligible)
+        enter(candidates, users[u], workspace.eligible)
         deck = common
         if candidates.added:
-            size = add_leading(candidates, users[u], common, len(deck), desk, signed(0))
-            deck = desk.found.ids[:size]
+            size = add_leading(candidates, users[u], common, len(deck), workspace, signed(0))
+            deck = workspace.found.ids[:size]
         drawn = rank = 0
         while drawn < len(deck) and rank < lists.items.shape[1]:
             other = drawn + draw(seed, (users[u] << 32) + drawn, len(deck) - drawn)
             deck[drawn], deck[other], swaps[drawn] = deck[other], deck[drawn], other
-            if desk.eligible[deck[drawn]]:
+            if workspace.eligible[deck[drawn]]:
                 lists.items[u, rank], lists.scores[u, rank] = deck[drawn], 1 / (rank + 1)
                 rank += 1
             drawn += 1
         for p in range(drawn - 1, -1, -1):  # The next user starts from the same deck.
             deck[p], deck[swaps[p]] = deck[swaps[p]], deck[p]
-        leave(candidates, users[u], desk.eligible)
+        leave(candidates, users[u], workspace.eligible)
 
 
-def look_up(lists: np.ndarray, users: np.ndarray, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+def find_entries(lists: np.ndarray, users: np.ndarray, rows: Csr) -> tuple[np.ndarray, np.ndarray]:
     """The flat places in `lists` whose item has a value above 0 in its user's row; those values."""
-    size = min(lists.size, len(rows.columns)) + 1
+    size = min(lists.size, len(rows.indices)) + 1
     places, values = np.empty(size, np.int64), np.empty(size)
-    found = _look_up(lists, users, rows, np.zeros(rows.width + 1), places, values)
+    found = _find_entries(lists, users, rows, np.zeros(rows.width + 1), places, values)
     return places[:found], values[:found]
 
 
 @kernel
-def _look_up(
+def _find_entries(
     lists: np.ndarray,
     users: np.ndarray,
-    rows: Rows,
+    rows: Csr,
     by_item: np.ndarray,
     places: np.ndarray,
     values: np.ndarray,
 ) -> int:
     found = 0
     for u in range(len(users)):
-        start, stop = unsigned(rows.starts[users[u]]), unsigned(rows.starts[users[u] + 1])
+        start, stop = unsigned(rows.indptr[users[u]]), unsigned(rows.indptr[users[u] + 1])
         for p in range(start, stop):
-            by_item[rows.columns[p]] = rows.values[p]
+            by_item[rows.indices[p]] = rows.data[p]
         for rank in range(lists.shape[1]):
             value = by_item[lists[u, rank]]  # NO_ITEM reads the extra last slot.
             places[found], values[found] = u * lists.shape[1] + rank, value
             found += value > 0
         for p in range(start, stop):
-            by_item[rows.columns[p]] = 0
+            by_item[rows.indices[p]] = 0
     return found

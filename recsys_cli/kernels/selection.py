@@ -20,14 +20,14 @@ def entries(size: int) -> Entries:
     return Entries(np.empty(size), np.empty(size, np.uint32))
 
 
-class Spare(NamedTuple):
+class Scratch(NamedTuple):
     keys: np.ndarray
     ids: np.ndarray
     counts: np.ndarray
 
 
-def spare_for(size: int) -> Spare:
-    return Spare(*entries(size), np.empty(2 * size + 2, np.uint32))
+def scratch_for(size: int) -> Scratch:
+    return Scratch(*entries(size), np.empty(2 * size + 2, np.uint32))
 
 
 @inner
@@ -57,19 +57,19 @@ def nth_largest(values: np.ndarray, size: int, n: int) -> float:
 
 
 @inner
-def keep_best(found: Entries, size: int, n: int, spare: np.ndarray) -> float:
+def keep_best(found: Entries, size: int, n: int, scratch: np.ndarray) -> float:
     """Move the best n of `size` entries to the front, and return the worst key among them."""
     keys, ids = found
     for p in range(size):
-        spare[p] = keys[p]
-    worst = nth_largest(spare, size, n)
+        scratch[p] = keys[p]
+    worst = nth_largest(scratch, size, n)
     better = tied = 0
     for p in range(size):
         better += keys[p] > worst
         if keys[p] == worst:
-            spare[tied] = -np.float64(ids[p])
+            scratch[tied] = -np.float64(ids[p])
             tied += 1
-    last_id = -nth_largest(spare, tied, n - better)
+    last_id = -nth_largest(scratch, tied, n - better)
     kept = unsigned(0)
     for p in range(size):
         key, entry = keys[p], ids[p]
@@ -79,7 +79,7 @@ def keep_best(found: Entries, size: int, n: int, spare: np.ndarray) -> float:
 
 
 @inner
-def _deal_into_buckets(found: Entries, size: int, n: int, spare: Spare) -> int:
+def _deal_into_buckets(found: Entries, size: int, n: int, scratch: Scratch) -> int:
     """Order the entries roughly, by a counting sort on their keys.
 
     Returns how many at the front include the best n, or 0 if those crowd into few buckets.
@@ -87,41 +87,41 @@ def _deal_into_buckets(found: Entries, size: int, n: int, spare: Spare) -> int:
     keys, ids = found
     top = bottom = keys[0]
     for p in range(size):
-        spare.keys[p], spare.ids[p] = keys[p], ids[p]
+        scratch.keys[p], scratch.ids[p] = keys[p], ids[p]
         top, bottom = max(top, keys[p]), min(bottom, keys[p])
     scale = 2 * size / (top - bottom)
     if not 0 < scale < np.inf:
         return 0
     for bucket in range(2 * size + 2):
-        spare.counts[bucket] = 0
+        scratch.counts[bucket] = 0
     for p in range(size):
-        spare.counts[unsigned(signed((top - keys[p]) * scale))] += 1
+        scratch.counts[unsigned(signed((top - keys[p]) * scale))] += 1
     before = needed = crowding = 0
     for bucket in range(2 * size + 2):
-        count, spare.counts[bucket] = signed(spare.counts[bucket]), before
+        count, scratch.counts[bucket] = signed(scratch.counts[bucket]), before
         if before < n:
             needed, crowding = before + count, crowding + count * count
         before += count
     if crowding > 40 * needed:
         return 0
     for p in range(size):
-        bucket = signed((top - spare.keys[p]) * scale)
-        place = spare.counts[unsigned(bucket)]
-        keys[place], ids[place], spare.counts[unsigned(bucket)] = (
-            spare.keys[p],
-            spare.ids[p],
+        bucket = signed((top - scratch.keys[p]) * scale)
+        place = scratch.counts[unsigned(bucket)]
+        keys[place], ids[place], scratch.counts[unsigned(bucket)] = (
+            scratch.keys[p],
+            scratch.ids[p],
             place + 1,
         )
     return needed
 
 
 @inner
-def sort_best(found: Entries, size: int, n: int, spare: Spare) -> int:
+def sort_best(found: Entries, size: int, n: int, scratch: Scratch) -> int:
     """Put the best n of `size` entries at the front, in order, and return how many there are."""
     # Insertion finishes what the buckets begin. Failing that, it makes the runs for a merge sort.
-    needed = _deal_into_buckets(found, size, n, spare) if size > 24 else 0
+    needed = _deal_into_buckets(found, size, n, scratch) if size > 24 else 0
     if needed == 0 and size > max(n, 24):
-        keep_best(found, size, n, spare.keys)
+        keep_best(found, size, n, scratch.keys)
         size = n
     run = unsigned(needed if needed else 16)
     keys, ids = found
@@ -137,18 +137,18 @@ def sort_best(found: Entries, size: int, n: int, spare: Spare) -> int:
             keys[q], ids[q] = key, entry
     while run < end:
         for p in range(end):
-            spare.keys[p], spare.ids[p] = keys[p], ids[p]
+            scratch.keys[p], scratch.ids[p] = keys[p], ids[p]
         for start in range(unsigned(0), end - run, run + run):
             middle, stop = start + run, min(start + run + run, end)
             a, b, out = start, middle, start
             while a < middle and b < stop:
-                tied = (spare.keys[b] == spare.keys[a]) & (spare.ids[b] < spare.ids[a])
-                second = unsigned((spare.keys[b] > spare.keys[a]) | tied)
+                tied = (scratch.keys[b] == scratch.keys[a]) & (scratch.ids[b] < scratch.ids[a])
+                second = unsigned((scratch.keys[b] > scratch.keys[a]) | tied)
                 source = a + second * (b - a)
-                keys[out], ids[out] = spare.keys[source], spare.ids[source]
+                keys[out], ids[out] = scratch.keys[source], scratch.ids[source]
                 a, b, out = a + one - second, b + second, out + one
             for p in range(middle - a):  # What is left of the second run is in place already.
-                keys[out + p], ids[out + p] = spare.keys[a + p], spare.ids[a + p]
+                keys[out + p], ids[out + p] = scratch.keys[a + p], scratch.ids[a + p]
         run += run
     return min(size, n)
 

@@ -4,68 +4,68 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from recsys_cli.kernels.jit import kernel, unsigned
 from recsys_cli.support import threads
 
 
-class Rows(NamedTuple):
-    """Row r holds the entries `starts[r]:starts[r + 1]`."""
+class Csr(NamedTuple):
+    """Row r holds the entries `indptr[r]:indptr[r + 1]`, as in SciPy."""
 
-    starts: np.ndarray
-    """int64, so that the number of entries can pass 2**31."""
-    columns: np.ndarray
-    """uint32."""
-    values: np.ndarray
+    indptr: NDArray[np.int64]
+    """64 bits, so that the number of entries can pass 2**31."""
+    indices: NDArray[np.uint32]
+    data: NDArray[np.floating]
     width: int
 
     @property
     def height(self) -> int:
-        return len(self.starts) - 1
+        return len(self.indptr) - 1
 
     @property
     def lengths(self) -> np.ndarray:
-        return np.diff(self.starts)
+        return np.diff(self.indptr)
 
-    def owners(self) -> np.ndarray:
+    def row_indices(self) -> np.ndarray:
         """The row of each entry."""
         return np.repeat(np.arange(self.height, dtype=np.uint32), self.lengths)
 
-    def having(self, values: np.ndarray) -> "Rows":
-        return self._replace(values=values)
+    def with_data(self, values: np.ndarray) -> "Csr":
+        return self._replace(data=values)
 
     def to_scipy(self) -> Any:
         from scipy.sparse import csr_array
 
-        parts = self.values.astype(float), self.columns.astype(np.int32), self.starts.copy()
+        parts = self.data.astype(float), self.indices.astype(np.int32), self.indptr.copy()
         return csr_array(parts, shape=(self.height, self.width))
 
 
-def starts_of(lengths: np.ndarray) -> np.ndarray:
+def indptr_of(lengths: np.ndarray) -> np.ndarray:
     starts = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=starts[1:])
     return starts
 
 
-def stack(parts: list[Rows]) -> Rows:
+def stack(parts: list[Csr]) -> Csr:
     """The rows of `parts`, one below the other."""
-    return Rows(
-        starts_of(np.concatenate([part.lengths for part in parts])),
-        np.concatenate([part.columns for part in parts]),
-        np.concatenate([part.values for part in parts]),
+    return Csr(
+        indptr_of(np.concatenate([part.lengths for part in parts])),
+        np.concatenate([part.indices for part in parts]),
+        np.concatenate([part.data for part in parts]),
         parts[0].width,
     )
 
 
-def _shares(rows: Rows) -> list[tuple[int, int]]:
+def _shares(rows: Csr) -> list[tuple[int, int]]:
     """One range of rows for each thread, with about as many entries as the next."""
-    entries = len(rows.columns)
+    entries = len(rows.indices)
     parts = min(threads.count(), 1 + entries // max(200_000, rows.width))
-    inside = np.searchsorted(rows.starts, np.arange(1, parts) * entries // parts)
+    inside = np.searchsorted(rows.indptr, np.arange(1, parts) * entries // parts)
     return list(pairwise([0, *inside.tolist(), rows.height]))
 
 
-def row_sums(rows: Rows, squared: bool = False, by_column: np.ndarray | None = None) -> np.ndarray:
+def row_sums(rows: Csr, squared: bool = False, by_column: np.ndarray | None = None) -> np.ndarray:
     """For each row, the sum of its values (or their squares), each times `by_column[column]`."""
     sums = np.empty(rows.height)
     factors = np.empty(0) if by_column is None else by_column
@@ -75,26 +75,26 @@ def row_sums(rows: Rows, squared: bool = False, by_column: np.ndarray | None = N
 
 @kernel
 def _row_sums(
-    rows: Rows, first: int, last: int, squared: bool, factors: np.ndarray, sums: np.ndarray
+    rows: Csr, first: int, last: int, squared: bool, factors: np.ndarray, sums: np.ndarray
 ) -> None:
     for row in range(first, last):
         total = 0.0
-        for p in range(unsigned(rows.starts[row]), unsigned(rows.starts[row + 1])):
-            value = np.float64(rows.values[p])
+        for p in range(unsigned(rows.indptr[row]), unsigned(rows.indptr[row + 1])):
+            value = np.float64(rows.data[p])
             value *= value if squared else 1.0
-            total += value * factors[rows.columns[p]] if len(factors) else value
+            total += value * factors[rows.indices[p]] if len(factors) else value
         sums[row] = total
 
 
-def look_ups(rows: Rows, by_column: np.ndarray) -> np.ndarray:
+def sums_over_entries(rows: Csr, by_column: np.ndarray) -> np.ndarray:
     """For each row, the sum of `by_column` over its entries, whatever their values."""
     sums, table = np.empty(rows.height), by_column.astype(float)
-    threads.each(lambda share: _look_ups(*rows[:2], *share, table, sums), _shares(rows))
+    threads.each(lambda share: _sums_over_entries(*rows[:2], *share, table, sums), _shares(rows))
     return sums
 
 
 @kernel
-def _look_ups(
+def _sums_over_entries(
     starts: np.ndarray,
     columns: np.ndarray,
     first: int,
@@ -142,51 +142,51 @@ def mark(keys: np.ndarray, present: np.ndarray) -> None:
             present[keys[p]] = True
 
 
-def select(rows: Rows, keep: np.ndarray) -> Rows:
+def select(rows: Csr, keep: np.ndarray) -> Csr:
     """The entries that the mask `keep` marks."""
     size = int(np.count_nonzero(keep))
-    columns, values = np.empty(size + 1, np.uint32), np.empty(size + 1, rows.values.dtype)
-    starts = np.zeros_like(rows.starts)
-    _select(rows, keep, Rows(starts, columns, values, rows.width))
-    return Rows(starts, columns[:size], values[:size], rows.width)
+    columns, values = np.empty(size + 1, np.uint32), np.empty(size + 1, rows.data.dtype)
+    starts = np.zeros_like(rows.indptr)
+    _select(rows, keep, Csr(starts, columns, values, rows.width))
+    return Csr(starts, columns[:size], values[:size], rows.width)
 
 
 @kernel
-def _select(rows: Rows, keep: np.ndarray, kept: Rows) -> None:
+def _select(rows: Csr, keep: np.ndarray, kept: Csr) -> None:
     size = unsigned(0)
-    for row in range(len(rows.starts) - 1):
-        for p in range(unsigned(rows.starts[row]), unsigned(rows.starts[row + 1])):
-            kept.columns[size] = rows.columns[p]
-            kept.values[size] = rows.values[p]
+    for row in range(len(rows.indptr) - 1):
+        for p in range(unsigned(rows.indptr[row]), unsigned(rows.indptr[row + 1])):
+            kept.indices[size] = rows.indices[p]
+            kept.data[size] = rows.data[p]
             size += unsigned(keep[p])
-        kept.starts[row + 1] = size
+        kept.indptr[row + 1] = size
 
 
-def transpose(rows: Rows) -> Rows:
+def transpose(rows: Csr) -> Csr:
     """The transposed matrix, with each row's columns ascending."""
     shares = _shares(rows)
     counts = threads.each(
-        lambda share: totals(rows.columns[slice(*rows.starts[list(share)])], rows.width), shares
+        lambda share: totals(rows.indices[slice(*rows.indptr[list(share)])], rows.width), shares
     )
-    starts = starts_of(np.sum(counts, axis=0))
+    starts = indptr_of(np.sum(counts, axis=0))
     cursors = np.cumsum([starts[:-1], *counts[:-1]], axis=0)
-    result = Rows(starts, np.empty_like(rows.columns), np.empty_like(rows.values), rows.height)
+    result = Csr(starts, np.empty_like(rows.indices), np.empty_like(rows.data), rows.height)
     threads.each(lambda n: _scatter(rows, *shares[n], cursors[n], result), range(len(shares)))
     return result
 
 
 @kernel
-def _scatter(rows: Rows, first: int, last: int, cursors: np.ndarray, result: Rows) -> None:
+def _scatter(rows: Csr, first: int, last: int, cursors: np.ndarray, result: Csr) -> None:
     for row in range(first, last):
-        for p in range(unsigned(rows.starts[row]), unsigned(rows.starts[row + 1])):
-            place = unsigned(cursors[rows.columns[p]])
-            cursors[rows.columns[p]] += 1
-            result.columns[place] = row
-            result.values[place] = rows.values[p]
+        for p in range(unsigned(rows.indptr[row]), unsigned(rows.indptr[row + 1])):
+            place = unsigned(cursors[rows.indices[p]])
+            cursors[rows.indices[p]] += 1
+            result.indices[place] = row
+            result.data[place] = rows.data[p]
 
 
-def take_rows(rows: Rows, chosen: np.ndarray) -> Rows:
-    lengths = rows.starts[chosen + 1] - rows.starts[chosen]
-    starts = starts_of(lengths)
-    entries = np.arange(starts[-1]) + np.repeat(rows.starts[chosen] - starts[:-1], lengths)
-    return Rows(starts, rows.columns[entries], rows.values[entries], rows.width)
+def take_rows(rows: Csr, chosen: np.ndarray) -> Csr:
+    lengths = rows.indptr[chosen + 1] - rows.indptr[chosen]
+    starts = indptr_of(lengths)
+    entries = np.arange(starts[-1]) + np.repeat(rows.indptr[chosen] - starts[:-1], lengths)
+    return Csr(starts, rows.indices[entries], rows.data[entries], rows.width)

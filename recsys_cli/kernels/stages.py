@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recsys_cli.kernels.jit import kernel, unsigned
-from recsys_cli.kernels.sparse import Rows, starts_of, transpose
+from recsys_cli.kernels.sparse import Csr, indptr_of, transpose
 
 SOLID_GAIN = 4
 """About this many dense additions take the time of one sparse one."""
@@ -14,7 +14,7 @@ SOLID_GAIN = 4
 class Votes(NamedTuple):
     """Rows over the items that are being scored."""
 
-    rows: Rows
+    rows: Csr
     solid: np.ndarray
     """Each row starts with this many columns in a row: 0, 1, 2 and so on. Empty if none do."""
     items: np.ndarray
@@ -23,18 +23,18 @@ class Votes(NamedTuple):
     """The column of each item, or -1."""
 
 
-def votes_for_all(rows: Rows) -> Votes:
+def votes_for_all(rows: Csr) -> Votes:
     items = np.arange(rows.width, dtype=np.int32)
     return Votes(rows, np.empty(0, np.int64), items, items)
 
 
-def votes_for(rows: Rows, items: np.ndarray, total: int) -> Votes:
+def votes_for(rows: Csr, items: np.ndarray, total: int) -> Votes:
     """With `items` by descending popularity, rows are fullest at the front. There they are padded
     with zeros, so that they can be added as vectors."""
     solid, lengths = np.zeros(rows.height, np.int64), rows.lengths
     _find_solid(rows, solid, lengths)
-    starts = starts_of(lengths)
-    padded = Rows(starts, np.empty(starts[-1], np.uint32), np.zeros(starts[-1]), rows.width)
+    starts = indptr_of(lengths)
+    padded = Csr(starts, np.empty(starts[-1], np.uint32), np.zeros(starts[-1]), rows.width)
     _pad(rows, solid, padded)
     places = np.full(total, -1, np.int32)
     places[items] = np.arange(len(items))
@@ -42,9 +42,9 @@ def votes_for(rows: Rows, items: np.ndarray, total: int) -> Votes:
 
 
 @kernel
-def _find_solid(rows: Rows, solid: np.ndarray, lengths: np.ndarray) -> None:
+def _find_solid(rows: Csr, solid: np.ndarray, lengths: np.ndarray) -> None:
     for row in range(len(solid)):
-        columns, best, count = rows.columns[rows.starts[row] : rows.starts[row + 1]], 16, 0
+        columns, best, count = rows.indices[rows.indptr[row] : rows.indptr[row + 1]], 16, 0
         for p in range(len(columns)):
             if SOLID_GAIN * p - columns[p] > best:
                 best, count = SOLID_GAIN * p - columns[p], p + 1
@@ -53,29 +53,29 @@ def _find_solid(rows: Rows, solid: np.ndarray, lengths: np.ndarray) -> None:
 
 
 @kernel
-def _pad(rows: Rows, solid: np.ndarray, padded: Rows) -> None:
+def _pad(rows: Csr, solid: np.ndarray, padded: Csr) -> None:
     for row in range(len(solid)):
-        start, shift = padded.starts[row], padded.starts[row + 1] - rows.starts[row + 1]
+        start, shift = padded.indptr[row], padded.indptr[row + 1] - rows.indptr[row + 1]
         for column in range(solid[row]):
-            padded.columns[unsigned(start + column)] = column
-        for p in range(rows.starts[row], rows.starts[row + 1]):
-            column = rows.columns[unsigned(p)]
+            padded.indices[unsigned(start + column)] = column
+        for p in range(rows.indptr[row], rows.indptr[row + 1]):
+            column = rows.indices[unsigned(p)]
             place = unsigned(start + column if column < solid[row] else p + shift)
-            padded.columns[place], padded.values[place] = column, rows.values[unsigned(p)]
+            padded.indices[place], padded.data[place] = column, rows.data[unsigned(p)]
 
 
-def in_stages(neighbors: Rows, cuts: np.ndarray, reverse: bool) -> Rows:
+def in_stages(neighbors: Csr, cuts: np.ndarray, reverse: bool) -> Csr:
     """Lists that are best first, as rows `owner * stages + stage`.
 
     With `reverse`, the neighbour is the owner, and the row lists those who chose it.
     """
     stages, lengths = len(cuts), neighbors.lengths
-    ends = neighbors.starts[:-1, None] + np.minimum(lengths[:, None], cuts)
-    staged = neighbors._replace(starts=np.concatenate([[0], ends.ravel()]))
+    ends = neighbors.indptr[:-1, None] + np.minimum(lengths[:, None], cuts)
+    staged = neighbors._replace(indptr=np.concatenate([[0], ends.ravel()]))
     if not reverse:
         return staged
     if stages > 1:
         stage = np.repeat(np.tile(np.arange(stages, dtype=np.uint32), len(lengths)), staged.lengths)
-        stage += neighbors.columns * np.uint32(stages)
-        neighbors = neighbors._replace(columns=stage, width=neighbors.width * stages)
+        stage += neighbors.indices * np.uint32(stages)
+        neighbors = neighbors._replace(indices=stage, width=neighbors.width * stages)
     return transpose(neighbors)

@@ -12,14 +12,14 @@ import numpy as np
 from recsys_cli.kernels.jit import inner, kernel, signed, unsigned
 from recsys_cli.kernels.ranking import (
     Candidates,
-    Desk,
     Lists,
-    desk_for,
+    Workspace,
     empty_lists,
+    workspace_for,
     write_list,
 )
 from recsys_cli.kernels.selection import shortlist
-from recsys_cli.kernels.sparse import Rows
+from recsys_cli.kernels.sparse import Csr
 from recsys_cli.kernels.stages import Votes
 from recsys_cli.kernels.vectors import prefetch
 
@@ -53,7 +53,7 @@ class _Sums(NamedTuple):
 def vote(
     users: np.ndarray,
     left_rows: np.ndarray,
-    left: Rows,
+    left: Csr,
     right: Votes,
     ballot: Ballot,
     candidates: Candidates,
@@ -74,8 +74,8 @@ def vote(
         np.empty(size),
     )
     counted = ballot.stage[ballot.normalized | (ballot.min_neighbors > 1)].max(initial=-1)
-    desk = desk_for(candidates)
-    _vote(users, left_rows, left, right, ballot, counted, candidates, sums, desk, lists)
+    workspace = workspace_for(candidates)
+    _vote(users, left_rows, left, right, ballot, counted, candidates, sums, workspace, lists)
     return lists
 
 
@@ -83,13 +83,13 @@ def vote(
 def _vote(
     users: np.ndarray,
     left_rows: np.ndarray,
-    left: Rows,
+    left: Csr,
     right: Votes,
     ballot: Ballot,
     counted: int,
     candidates: Candidates,
     sums: _Sums,
-    desk: Desk,
+    workspace: Workspace,
     lists: Lists,
 ) -> None:
     """Z and its number of terms are kept up to the stage `counted`."""
@@ -101,14 +101,16 @@ def _vote(
         for stage in range(stages):
             row = left_rows[u] * stages + stage if ballot.user_side else left_rows[u]
             step, shift = (1, 0) if ballot.user_side else (stages, stage)
-            start, stop = left.starts[row], left.starts[row + 1]
+            start, stop = left.indptr[row], left.indptr[row + 1]
             _add(left, start, stop, right, step, shift, ballot, stage <= counted, sums)
             if touched >= 0:
                 touched = _list(left, start, stop, right.rows, step, shift, sums, touched)
             for v in range(len(ballot.stage)):
                 if ballot.stage[v] == stage:
-                    size = _score(ballot, v, right.items, sums, touched, lists.items.shape[2], desk)
-                    write_list(desk, size, lists.items[v, u], lists.scores[v, u])
+                    size = _score(
+                        ballot, v, right.items, sums, touched, lists.items.shape[2], workspace
+                    )
+                    write_list(workspace, size, lists.items[v, u], lists.scores[v, u])
         for p in range(touched):
             item = sums.touched[p]
             sums.a[item] = 0 if common[item] else -np.inf
@@ -126,7 +128,7 @@ def _mark(
     candidates: Candidates, user: int, places: np.ndarray, entering: bool, a: np.ndarray
 ) -> None:
     """Apply a user's exceptions to `a`, or take them back."""
-    for p in range(unsigned(candidates.starts[user]), unsigned(candidates.starts[user + 1])):
+    for p in range(unsigned(candidates.indptr[user]), unsigned(candidates.indptr[user + 1])):
         item = candidates.exceptions[p]
         if places[item] >= 0:
             eligible = candidates.added if entering else candidates.common[item]
@@ -135,7 +137,7 @@ def _mark(
 
 @inner
 def _add(
-    left: Rows,
+    left: Csr,
     start: int,
     stop: int,
     right: Votes,
@@ -147,13 +149,13 @@ def _add(
 ) -> None:
     a, z, terms, (starts, items, values, _) = sums.a, sums.z, sums.terms, right.rows
     for e in range(start, stop):
-        prefetch(starts, left.columns[unsigned(min(e + 8, stop - 1))] * step + shift)
-        coming = starts[unsigned(left.columns[unsigned(min(e + 2, stop - 1))] * step + shift)]
+        prefetch(starts, left.indices[unsigned(min(e + 8, stop - 1))] * step + shift)
+        coming = starts[unsigned(left.indices[unsigned(min(e + 2, stop - 1))] * step + shift)]
         for line in range(3):
             prefetch(items, coming + 16 * line)
             prefetch(values, coming + 16 * line)
             prefetch(values, coming + 16 * line + 8)
-        row, weight = left.columns[e] * step + shift, np.float64(left.values[e])
+        row, weight = left.indices[e] * step + shift, np.float64(left.data[e])
         solid = right.solid[row] if len(right.solid) else 0
         front, first, last = (
             values[starts[row] :],
@@ -163,7 +165,7 @@ def _add(
         for item in range(solid if weight != 0 else 0):
             a[item] += weight * front[item]
         if counting:
-            numerator = ballot.numerators[left.columns[e]]
+            numerator = ballot.numerators[left.indices[e]]
             for item in range(solid):
                 z[item] += numerator * front[item]
                 terms[item] += front[item] > 0
@@ -179,21 +181,21 @@ def _add(
 
 @inner
 def _list(
-    left: Rows, start: int, stop: int, right: Rows, step: int, shift: int, sums: _Sums, size: int
+    left: Csr, start: int, stop: int, right: Csr, step: int, shift: int, sums: _Sums, size: int
 ) -> int:
     """Extend the list of touched items, or give it up (-1) if a scan of all would be quicker."""
     additions = size
     for e in range(start, stop):
-        row = left.columns[e] * step + shift
-        additions += right.starts[row + 1] - right.starts[row]
+        row = left.indices[e] * step + shift
+        additions += right.indptr[row + 1] - right.indptr[row]
         if 4 * additions > right.width:
             for p in range(size):
                 sums.seen[sums.touched[p]] = False
             return -1
     for e in range(start, stop):
-        row = left.columns[e] * step + shift
-        for p in range(unsigned(right.starts[row]), unsigned(right.starts[row + 1])):
-            item = right.columns[p]
+        row = left.indices[e] * step + shift
+        for p in range(unsigned(right.indptr[row]), unsigned(right.indptr[row + 1])):
+            item = right.indices[p]
             sums.touched[size] = item
             size += not sums.seen[item]
             sums.seen[item] = True
@@ -202,9 +204,15 @@ def _list(
 
 @inner
 def _score(
-    ballot: Ballot, v: int, items: np.ndarray, sums: _Sums, touched: int, n: int, desk: Desk
+    ballot: Ballot,
+    v: int,
+    items: np.ndarray,
+    sums: _Sums,
+    touched: int,
+    n: int,
+    workspace: Workspace,
 ) -> int:
-    """Put the items that may be among variant v's best n on the desk, with their scores."""
+    """Put the items that may be among variant v's best n on the workspace, with their scores."""
     a, z, terms, row = sums.a, sums.z, sums.terms, sums.row
     normalized, needed = ballot.normalized[v], ballot.min_neighbors[v]
     factors = ballot.factors[int(normalized)]
@@ -223,9 +231,9 @@ def _score(
             row[p] = score if (terms[p] >= needed) & (score > 0) else 0.0
     else:
         row = a
-    count = shortlist(row, size, n, 1e-300, desk.spare.keys, desk.found)
+    count = shortlist(row, size, n, 1e-300, workspace.scratch.keys, workspace.found)
     for p in range(count):
-        place = desk.found.ids[p]
-        desk.found.keys[p] = row[place]
-        desk.found.ids[p] = items[place if touched < 0 else sums.touched[place]]
+        place = workspace.found.ids[p]
+        workspace.found.keys[p] = row[place]
+        workspace.found.ids[p] = items[place if touched < 0 else sums.touched[place]]
     return count

@@ -10,7 +10,7 @@ import numpy as np
 
 from recsys_cli.data.feedback import Feedback
 from recsys_cli.kernels.ranking import Candidates, Lists, rank_rows
-from recsys_cli.kernels.sparse import look_ups, row_sums
+from recsys_cli.kernels.sparse import row_sums, sums_over_entries
 from recsys_cli.models.neighborhoods import Variant
 from recsys_cli.models.similarity import Similarity, gram_row_sums
 from recsys_cli.models.training import Request, Training, blocks_of, joined
@@ -25,13 +25,15 @@ def quicker_regrouped(variants: Sequence[Variant], feedback: Feedback) -> list[V
     separable = Similarity("cosine"), Similarity("probabilistic")
     if not (able := [v for v in variants if v.k == items and v.similarity in separable]):
         return []
-    pairs = np.minimum(look_ups(feedback.liked_by, feedback.liked.lengths), items).sum()
-    return able if users * len(feedback.liked.columns) < PAIR_COST * pairs else []
+    pairs = np.minimum(
+        sums_over_entries(feedback.item_users, feedback.user_items.lengths), items
+    ).sum()
+    return able if users * len(feedback.user_items.indices) < PAIR_COST * pairs else []
 
 
 class _Matrices(NamedTuple):
-    liked: Any
-    liked_by: Any
+    user_items: Any
+    item_users: Any
     rated: Any
     """1 for each rating."""
     inverse_norms: np.ndarray
@@ -41,16 +43,16 @@ class _Matrices(NamedTuple):
 
 def rank_regrouped(variants: Sequence[Variant], train: Training, request: Request) -> list[Lists]:
     feedback, (users, candidates, n, _) = train.feedback, request
-    norms, ratings = np.sqrt(row_sums(feedback.liked_by, squared=True)), feedback.data.ratings
+    norms, ratings = np.sqrt(row_sums(feedback.item_users, squared=True)), feedback.data.ratings
     matrices = _Matrices(
-        feedback.liked.to_scipy(),
-        feedback.liked_by.to_scipy(),
-        ratings.having(np.ones(len(ratings.values))).to_scipy(),
+        feedback.user_items.to_scipy(),
+        feedback.item_users.to_scipy(),
+        ratings.with_data(np.ones(len(ratings.data))).to_scipy(),
         _over(1, norms),
         feedback.popularity,
         gram_row_sums(feedback, "item"),
     )
-    blocks = blocks_of(users, len(variants) * len(ratings.columns), sizes=32.0 * len(norms))
+    blocks = blocks_of(users, len(variants) * len(ratings.indices), sizes=32.0 * len(norms))
     shared = variants, matrices, candidates, n
     return joined(train.work.map(_rank_block, blocks, *shared, title="scoring with all items"))
 
@@ -64,12 +66,14 @@ def _rank_block(
 ) -> Arrays:
     def through_users(profiles: Any) -> np.ndarray:
         """profiles G, as items x users."""
-        return np.asarray(m.liked_by @ (profiles @ m.liked_by).toarray().T)
+        return np.asarray(m.item_users @ (profiles @ m.item_users).toarray().T)
 
     lists = []
     for variant in variants:
         cosine = variant.similarity.kind == "cosine"
-        scores = through_users(m.liked[users] * (m.inverse_norms if cosine else _over(1, m.sums)))
+        scores = through_users(
+            m.user_items[users] * (m.inverse_norms if cosine else _over(1, m.sums))
+        )
         if variant.normalized:
             scores = _over(
                 scores, through_users(m.rated[users] * (m.inverse_norms if cosine else 1))
@@ -87,9 +91,11 @@ def _rank_block(
 
 def _enough_terms(m: _Matrices, user: int, needed: int) -> np.ndarray:
     """The items that co-occur with at least `needed` of those that the user rated."""
-    likers = m.liked_by[m.rated.indices[m.rated.indptr[user] : m.rated.indptr[user + 1]]]
+    likers = m.item_users[m.rated.indices[m.rated.indptr[user] : m.rated.indptr[user + 1]]]
     shared = np.bincount(likers.indices, minlength=likers.shape[1])
     # One liker who shares enough settles it. Only those who share less need counting in full.
     few = np.flatnonzero((shared > 0) & (shared < needed))
-    terms = np.bincount((likers[:, few] @ m.liked[few]).indices, minlength=m.liked.shape[1])
-    return (terms >= needed) | ((shared >= needed) @ m.liked > 0)
+    terms = np.bincount(
+        (likers[:, few] @ m.user_items[few]).indices, minlength=m.user_items.shape[1]
+    )
+    return (terms >= needed) | ((shared >= needed) @ m.user_items > 0)

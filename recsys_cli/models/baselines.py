@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from recsys_cli.data.feedback import Feedback
-from recsys_cli.kernels.chance import seed_from
+from recsys_cli.kernels.random import seed_from
 from recsys_cli.kernels.ranking import Lists, best_first, rank_randomly, rank_shared
 from recsys_cli.models.base import Amount, Model
 from recsys_cli.models.training import Request, Training

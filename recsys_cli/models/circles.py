@@ -12,7 +12,7 @@ from recsys_cli.kernels.neighbors import Search, nearest, search_for
 from recsys_cli.kernels.ranking import Candidates, Lists, best_first, empty_lists, rank_shared
 from recsys_cli.kernels.relevance import Neighborhoods, Smoothings, languages, rank_by_relevance
 from recsys_cli.kernels.relevance.pooled import rank_pooled
-from recsys_cli.kernels.sparse import Rows, starts_of
+from recsys_cli.kernels.sparse import Csr, indptr_of
 from recsys_cli.models.neighborhoods import PAIR_BYTES
 from recsys_cli.models.similarity import Similarity, Space
 from recsys_cli.models.training import Request, Training, blocks_of, joined
@@ -37,7 +37,7 @@ class Estimate(NamedTuple):
 
 
 class _Scorer(NamedTuple):
-    weights: Rows
+    weights: Csr
     collection: np.ndarray
     """p(i|C), which ranks for users without a profile or neighbours."""
     order: np.ndarray
@@ -67,7 +67,7 @@ def _log(values: np.ndarray) -> np.ndarray:
 def _scorer(feedback: Feedback, request: Request) -> _Scorer:
     collection = feedback.popularity / (feedback.popularity.sum() or 1)
     order = best_first(_log(collection), request.candidates)
-    return _Scorer(feedback.liked, collection, order, request.candidates, request.n)
+    return _Scorer(feedback.user_items, collection, order, request.candidates, request.n)
 
 
 def rank_in_clusters(
@@ -76,7 +76,7 @@ def rank_in_clusters(
     """`clusters` has each user's, or -1 for a user in none."""
     scorer, users, clusters = _scorer(train.feedback, request), request.users, clusters + 1
     sizes, ratings = np.bincount(clusters), np.bincount(clusters, scorer.weights.lengths)
-    starts, members = starts_of(sizes), np.argsort(clusters, kind="stable").astype(np.uint32)
+    starts, members = indptr_of(sizes), np.argsort(clusters, kind="stable").astype(np.uint32)
     lasts = np.where(clusters > 0, starts[clusters + 1], 0)
     everyone = Neighborhoods(members, starts[clusters], lasts)
     saving = (sizes - POOLED_FROM_MEMBERS) * ratings
@@ -143,7 +143,7 @@ def rank_among_nearest(
         key: scorer.smoothings([estimates[n] for n in group]) for key, group in groups.items()
     }
     pairs = np.minimum(space.index.reach[users], max(longest))
-    profile = len(weights.columns) / weights.height
+    profile = len(weights.indices) / weights.height
     costs = space.index.cost[users] + (pairs * profile + 200) * 8 * (1 + len(estimates))
     blocks = blocks_of(users, costs, PAIR_BYTES * pairs)
     shared = space.index, search, settings, scorer
@@ -161,7 +161,7 @@ def _rank_by_neighbors(
     found, lists = nearest(index, search, users), []
     for (similarity, k), smoothings in settings.items():
         rows = found[similarity]
-        firsts = rows.starts[:-1]
-        around = Neighborhoods(rows.columns, firsts, firsts + np.minimum(rows.lengths, k))
+        firsts = rows.indptr[:-1]
+        around = Neighborhoods(rows.indices, firsts, firsts + np.minimum(rows.lengths, k))
         lists.append(scorer.rank(users, around, smoothings))
     return [np.concatenate(field) for field in zip(*lists)]

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from recsys_cli.kernels.cooccurrence import build_index, fill_gram
 from recsys_cli.kernels.factors import multiply_rows
-from recsys_cli.kernels.sparse import Rows, take_rows
+from recsys_cli.kernels.sparse import Csr, take_rows
 from recsys_cli.models.base import Model
 from recsys_cli.models.training import Training, blocks_of
 from recsys_cli.support import threads
@@ -19,7 +19,7 @@ PANEL = 256
 
 
 class Inverse(NamedTuple):
-    weights: Rows
+    weights: Csr
     matrix: np.ndarray
     """-P"""
     scale: np.ndarray
@@ -35,7 +35,7 @@ class Ease(Model):
 
     def fit(self, train: Training) -> Inverse:
         """With P = (R'R + regularization I)^-1, item j adds -r(u,j) P(j,i) / P(i,i) to item i."""
-        index = build_index(train.feedback.liked_by, train.feedback.liked)
+        index = build_index(train.feedback.item_users, train.feedback.user_items)
         items = np.arange(len(index.reach))
         matrix = np.empty((len(items), len(items)))
         threads.each(partial(fill_gram, index, gram=matrix), blocks_of(items, index.cost))
@@ -43,7 +43,7 @@ class Ease(Model):
         if self.regularization < 1e-12 * matrix.diagonal().max():
             raise InputError("EASE's `regularization` is lost in rounding on this data. Raise it.")
         _invert_and_negate(matrix)
-        return Inverse(train.feedback.liked, matrix, -1 / matrix.diagonal())
+        return Inverse(train.feedback.user_items, matrix, -1 / matrix.diagonal())
 
     def score(self, fitted: Inverse, users: np.ndarray) -> np.ndarray:
         profiles, scores = (

@@ -18,7 +18,7 @@ from recsys_cli.data.read.source import Source, reporting_damage
 from recsys_cli.data.read.table import read_table
 from recsys_cli.data.settings import Columns, ConfigPaths, Reading
 from recsys_cli.kernels.ranking import Lists, rank_sparse
-from recsys_cli.kernels.sparse import Rows, select, take_rows
+from recsys_cli.kernels.sparse import Csr, select, take_rows
 from recsys_cli.models.base import Model
 from recsys_cli.models.training import Request, Training
 from recsys_cli.support.console import counted, log
@@ -58,18 +58,18 @@ class File(Model):
             run, trec = _read(Source((path,)))
         users = _places(data.user_ids, _decoded(run.user_ids, data.user_ids, trec))
         items = _places(_decoded(run.item_ids, data.item_ids, trec), data.item_ids)
-        columns = items[run.ratings.columns]
-        known = select(run.ratings._replace(columns=columns.astype(np.uint32)), columns >= 0)
-        padded = known._replace(starts=np.append(known.starts, known.starts[-1]))
+        columns = items[run.ratings.indices]
+        known = select(run.ratings._replace(indices=columns.astype(np.uint32)), columns >= 0)
+        padded = known._replace(indptr=np.append(known.indptr, known.indptr[-1]))
         scores = take_rows(padded, np.where(users >= 0, users, known.height))
-        if not len(scores.columns):
+        if not len(scores.indices):
             raise InputError(
                 f"{path} has no user and item of the data. Its ids look like {_sample(run)}; the "
                 f"data's look like {_sample(data)}. Write them alike, and check the columns."
             )
-        if unknown := len(run) - len(scores.columns):
+        if unknown := len(run) - len(scores.indices):
             log.warning(f"{path}: left out {counted(unknown, 'row')} with ids not in the data.")
-        scores = Rows(scores.starts, scores.columns, scores.values.astype(float), data.shape[1])
+        scores = Csr(scores.indptr, scores.indices, scores.data.astype(float), data.shape[1])
         return [rank_sparse(request.users, scores, request.candidates, request.n)]
 
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from recsys_cli.kernels.chance import seed_from
-from recsys_cli.kernels.sparse import Rows
+from recsys_cli.kernels.random import seed_from
+from recsys_cli.kernels.sparse import Csr
 from recsys_cli.models.training import blocks_of
 from recsys_cli.support.cache import Arrays
 
 
-def uniform_start(rows: Rows, size: int, *seed: object) -> np.ndarray:
+def uniform_start(rows: Csr, size: int, *seed: object) -> np.ndarray:
     """Numbers from [0, 1). Rows without entries get zeros and use up no draws, so that ids which
     occur only in the test part change nothing."""
     active = rows.lengths > 0
@@ -17,7 +17,7 @@ def uniform_start(rows: Rows, size: int, *seed: object) -> np.ndarray:
     return start
 
 
-def row_blocks(rows: Rows, cost: float) -> list[np.ndarray]:
+def row_blocks(rows: Csr, cost: float) -> list[np.ndarray]:
     """Blocks of all rows, where an entry costs `cost`."""
     return blocks_of(np.arange(rows.height), (rows.lengths + 10) * cost)
 

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from recsys_cli.kernels.factors import solve_rows
-from recsys_cli.kernels.sparse import Rows
+from recsys_cli.kernels.sparse import Csr
 from recsys_cli.kernels.vectors import GROUP, shape_for
 from recsys_cli.models.base import Model
 from recsys_cli.models.factorization import gathered, row_blocks, uniform_start
@@ -37,10 +37,10 @@ class Ials(Model):
 
     def start(self, train: Training) -> np.ndarray:
         """The item factors before the first iteration."""
-        return 0.1 * uniform_start(train.feedback.liked_by, self.factors, train.seed, "ials")
+        return 0.1 * uniform_start(train.feedback.item_users, self.factors, train.seed, "ials")
 
     def fit(self, train: Training) -> Factors:
-        sides = train.feedback.liked, train.feedback.liked_by
+        sides = train.feedback.user_items, train.feedback.item_users
         blocks = [row_blocks(rows, cost=25 + self.factors) for rows in sides]
         padding = -self.factors % GROUP
         items = np.pad(self.start(train), [(0, 0), (0, padding)]).astype(np.float32)
@@ -92,7 +92,7 @@ def _times(factors: np.ndarray, matrix: np.ndarray, blocks: list[np.ndarray]) ->
 
 def _solve_block(
     block: np.ndarray,
-    rows: Rows,
+    rows: Csr,
     alpha: float,
     whitened: np.ndarray,
     old: np.ndarray,

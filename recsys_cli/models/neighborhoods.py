@@ -11,7 +11,7 @@ from recsys_cli.data.feedback import Feedback
 from recsys_cli.kernels.cooccurrence import DENSE_BYTES, Index
 from recsys_cli.kernels.neighbors import Search, nearest, search_for
 from recsys_cli.kernels.ranking import Candidates, Lists
-from recsys_cli.kernels.sparse import Rows, look_ups, stack
+from recsys_cli.kernels.sparse import Csr, stack, sums_over_entries
 from recsys_cli.kernels.stages import Votes, in_stages, votes_for, votes_for_all
 from recsys_cli.kernels.voting import Ballot, vote
 from recsys_cli.models.similarity import Side, Similarity, Space
@@ -64,10 +64,10 @@ def rank_by_neighbors(
     return [by_variant[variant] for variant in variants]
 
 
-def _ratings(feedback: Feedback, variants: Sequence[Variant]) -> Rows:
+def _ratings(feedback: Feedback, variants: Sequence[Variant]) -> Csr:
     """Ratings of weight 0 matter only to Z."""
     counting = any(variant.normalized or variant.min_neighbors > 1 for variant in variants)
-    return feedback.rated if counting else feedback.liked
+    return feedback.rated if counting else feedback.user_items
 
 
 def _ballot(side: Side, space: Space, variants: list[Variant]) -> Ballot:
@@ -88,7 +88,7 @@ class _Poll:
     index: Index
     search: Search
     ballots: list[Ballot]
-    ratings: Rows
+    ratings: Csr
     work: Work
     request: Request
 
@@ -96,7 +96,7 @@ class _Poll:
         """A block's neighbours are used at once, and dropped."""
         users, candidates, n, _ = self.request
         pairs = self._pairs[users]
-        profile = len(self.ratings.columns) / self.ratings.height
+        profile = len(self.ratings.indices) / self.ratings.height
         costs = self.index.cost[users] + pairs * (profile + 30)
         shared = self.index, self.search, self.ballots, votes_for_all(self.ratings), candidates, n
         blocks = blocks_of(users, costs, PAIR_BYTES * pairs)
@@ -136,21 +136,21 @@ class _Poll:
         """For each row, a bound on its neighbours under all similarities."""
         return np.sum([np.minimum(self.index.reach, k) for k in self.search.k], axis=0)
 
-    def _staged(self, rows: np.ndarray, reverse: bool, title: str = "") -> Iterator[Rows]:
+    def _staged(self, rows: np.ndarray, reverse: bool, title: str = "") -> Iterator[Csr]:
         pairs = self._pairs[rows]
         blocks = blocks_of(rows, self.index.cost[rows] + 30 * pairs, PAIR_BYTES * pairs)
         parts = self.work.map(_find, blocks, self.index, self.search, title="neighbours" + title)
         for ballot in self.ballots:
-            found = stack([Rows._make([*part[:3], len(self._pairs)]) for part in parts])
+            found = stack([Csr._make([*part[:3], len(self._pairs)]) for part in parts])
             parts = [part[3:] for part in parts]
             yield in_stages(found, ballot.cuts, reverse)
 
-    def _vote(self, factors: list[tuple[Rows, Votes]], title: str = "") -> list[Lists]:
+    def _vote(self, factors: list[tuple[Csr, Votes]], title: str = "") -> list[Lists]:
         users, candidates, n, _ = self.request
         costs = np.zeros(self.ratings.height)
         for (left, right), ballot in zip(factors, self.ballots):
             additions = right.rows.lengths.reshape(left.width, -1).sum(axis=1, dtype=float)
-            costs += look_ups(left, additions).reshape(len(costs), -1).sum(axis=1)
+            costs += sums_over_entries(left, additions).reshape(len(costs), -1).sum(axis=1)
             costs += 100 * n * len(ballot.stage)
         blocks, shared = blocks_of(users, costs[users]), (factors, self.ballots, candidates, n)
         return joined(self.work.map(_vote_on_lists, blocks, *shared, title="scoring" + title))
@@ -185,7 +185,7 @@ def _vote_for_users(
 
 def _vote_on_lists(
     users: np.ndarray,
-    factors: list[tuple[Rows, Votes]],
+    factors: list[tuple[Csr, Votes]],
     ballots: list[Ballot],
     candidates: Candidates,
     n: int,

@@ -66,11 +66,11 @@ class _Relevance(Model):
 
     def _language(self, feedback: Feedback) -> tuple[np.ndarray, float, np.ndarray]:
         """The scale, discount and b of an Estimate."""
-        s, weights = np.where(feedback.activity > 0, feedback.activity, 1), feedback.liked
+        s, weights = np.where(feedback.activity > 0, feedback.activity, 1), feedback.user_items
         if self.smoothing == "jelinek-mercer":
             return (1 - self.lambda_) / s, 0, np.full(len(s), float(self.lambda_))
         if self.smoothing == "absolute-discounting":
-            taken = row_sums(weights.having(np.minimum(weights.values, np.float64(self.delta))))
+            taken = row_sums(weights.with_data(np.minimum(weights.data, np.float64(self.delta))))
             return 1 / s, self.delta, taken / s
         prior = self.mu if self.smoothing == "dirichlet" else self.gamma * weights.width
         return 1 / (s + prior), 0, prior / (s + prior)
@@ -81,7 +81,7 @@ class _Relevance(Model):
         if first.neighborhood == "ppc":
             clusters = cluster_users(train, first.clusters, first.iterations)
             return rank_in_clusters(estimates, clusters, train, request)
-        users = train.feedback.liked.height
+        users = train.feedback.user_items.height
         circles = [(model.similarity, at_most(model.k, users)) for model in models]
         return rank_among_nearest(estimates, circles, train, request)
 

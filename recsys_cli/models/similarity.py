@@ -9,7 +9,7 @@ import numpy as np
 from recsys_cli.data.feedback import Feedback
 from recsys_cli.kernels.cooccurrence import Index, build_index
 from recsys_cli.kernels.neighbors import Weighting
-from recsys_cli.kernels.sparse import Rows, row_sums, transpose
+from recsys_cli.kernels.sparse import Csr, row_sums, transpose
 
 Side = Literal["user", "item"]
 SimilarityName = Literal["cosine", "probabilistic", "jaccard", "pearson"]
@@ -33,8 +33,8 @@ class Similarity:
 def gram_row_sums(feedback: Feedback, side: Side) -> np.ndarray:
     """D(a)"""
     if side == "user":
-        return row_sums(feedback.liked, by_column=feedback.popularity)
-    return row_sums(feedback.liked_by, by_column=feedback.activity)
+        return row_sums(feedback.user_items, by_column=feedback.popularity)
+    return row_sums(feedback.item_users, by_column=feedback.activity)
 
 
 class Space:
@@ -42,15 +42,15 @@ class Space:
 
     def __init__(self, feedback: Feedback, side: Side, source: tuple[str, float]) -> None:
         by_user, self.d = side == "user", partial(gram_row_sums, feedback, side)
-        self._weights = feedback.liked if by_user else feedback.liked_by
-        across = feedback.liked_by if by_user else feedback.liked
+        self._weights = feedback.user_items if by_user else feedback.item_users
+        across = feedback.item_users if by_user else feedback.user_items
         self.sums = feedback.activity if by_user else feedback.popularity
         kind, alpha = source
         self._rows, columns = self._weights, None
         if kind == "weights":
             columns = across
         elif kind == "jaccard":
-            self._rows, columns = (m.having(np.ones_like(m.values)) for m in (self._rows, across))
+            self._rows, columns = (m.with_data(np.ones_like(m.data)) for m in (self._rows, across))
         elif kind == "pearson":
             self._rows = _centred(feedback.rated if by_user else transpose(feedback.rated))
         else:
@@ -87,19 +87,19 @@ class Space:
         return form(squares, squares, shrinkage)
 
 
-def _centred(rated: Rows) -> Rows:
+def _centred(rated: Csr) -> Csr:
     """Each weight less its row's mean."""
     lengths = rated.lengths
     means = np.repeat(row_sums(rated) / np.maximum(lengths, 1), lengths)
-    centred = rated.values - means
-    return rated.having(np.where(np.abs(centred) > 1e-12 * means, centred, 0.0))
+    centred = rated.data - means
+    return rated.with_data(np.where(np.abs(centred) > 1e-12 * means, centred, 0.0))
 
 
-def _powers(weights: Rows, alpha: float) -> Rows:
-    return weights.having(weights.values.astype(float) ** alpha)
+def _powers(weights: Csr, alpha: float) -> Csr:
+    return weights.with_data(weights.data.astype(float) ** alpha)
 
 
-def _walk_steps(by_item: Rows, by_user: Rows, alpha: float) -> Rows:
+def _walk_steps(by_item: Csr, by_user: Csr, alpha: float) -> Csr:
     """r^alpha / sqrt(the user's sum of r^alpha): G(i,j) then sums the walks from j to i."""
     steps = _powers(by_item, alpha)
-    return steps.having(steps.values / np.sqrt(row_sums(_powers(by_user, alpha)))[steps.columns])
+    return steps.with_data(steps.data / np.sqrt(row_sums(_powers(by_user, alpha)))[steps.indices])

@@ -69,7 +69,7 @@ class Training:
     @cached_property
     def weights(self) -> Any:
         """A SciPy CSR array, users x items, of max(rating - threshold, 0), without its zeros."""
-        return self.feedback.liked.to_scipy()
+        return self.feedback.user_items.to_scipy()
 
     @cached_property
     def ratings(self) -> Any:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from recsys_cli.evaluation.bias import Measured
+from recsys_cli.evaluation.bias import MetricValue
 from recsys_cli.evaluation.judge import Judge
 from recsys_cli.kernels.ranking import NO_ITEM, Lists
 from recsys_cli.kernels.sparse import totals
@@ -42,7 +42,7 @@ class Recorder:
             split=split,
             item=ids(np.arange(len(data.item_ids)), data.item_ids),
             ratings=feedback.raters,
-            positive_ratings=totals(feedback.liked.columns, feedback.liked.width),
+            positive_ratings=totals(feedback.user_items.indices, feedback.user_items.width),
             popularity=feedback.popularity,
             mean_rating=feedback.mean_rating,
         )
@@ -63,7 +63,7 @@ class Recorder:
             )
 
     def add_metrics(
-        self, label: str, split: int, judge: Judge, measured: dict[str, Measured]
+        self, label: str, split: int, judge: Judge, measured: dict[str, MetricValue]
     ) -> None:
         for metric, (value, per_user) in measured.items():
             keys = {"model": label, "split": split}

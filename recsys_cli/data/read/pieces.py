@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recsys_cli.data.read.values import Ids
-from recsys_cli.kernels.sparse import gather, mark, starts_of
+from recsys_cli.kernels.sparse import gather, indptr_of, mark
 from recsys_cli.support import threads
 
 SLAB_BYTES = 48 << 20
@@ -42,7 +42,7 @@ def join(pieces: list[np.ndarray]) -> np.ndarray:
 
 
 def _fill(pieces: list[Any], kind: Any, write: Callable[[int, np.ndarray], object]) -> np.ndarray:
-    starts = starts_of(np.array([len(piece) for piece in pieces]))
+    starts = indptr_of(np.array([len(piece) for piece in pieces]))
     whole = np.empty(starts[-1], kind)
 
     def move(n: int) -> None:
@@ -73,7 +73,7 @@ def _index_numbers(pieces: list[np.ndarray], largest: int) -> tuple[pa.Array, np
 
 
 def _index_texts(pieces: list[pa.DictionaryArray]) -> tuple[pa.Array, np.ndarray]:
-    firsts = starts_of(np.array([len(piece.dictionary) for piece in pieces]))
+    firsts = indptr_of(np.array([len(piece.dictionary) for piece in pieces]))
     spellings = pa.concat_arrays([piece.dictionary for piece in pieces]).dictionary_encode()
     order = _sorted_order(spellings.dictionary)
     ranks = np.argsort(order).astype(np.uint32)[spellings.indices.to_numpy()]

@@ -11,11 +11,19 @@ from typing import NamedTuple
 import numpy as np
 
 from recsys_cli.kernels.jit import inner, kernel
-from recsys_cli.kernels.ranking import Candidates, Desk, Lists, desk_for, empty_lists, enter, leave
+from recsys_cli.kernels.ranking import (
+    Candidates,
+    Lists,
+    Workspace,
+    empty_lists,
+    enter,
+    leave,
+    workspace_for,
+)
 from recsys_cli.kernels.relevance.circle import Circle, Language, circle_for, gather, release
 from recsys_cli.kernels.relevance.rm1 import rank_rm1
 from recsys_cli.kernels.relevance.rm2 import rank_rm2
-from recsys_cli.kernels.sparse import Rows
+from recsys_cli.kernels.sparse import Csr
 
 
 class Smoothings(NamedTuple):
@@ -60,7 +68,7 @@ class Neighborhoods(NamedTuple):
 def rank_by_relevance(
     users: np.ndarray,
     around: Neighborhoods,
-    weights: Rows,
+    weights: Csr,
     smoothings: Smoothings,
     candidates: Candidates,
     n: int,
@@ -76,7 +84,15 @@ def rank_by_relevance(
     )
     lists, alone = empty_lists(len(smoothings.second), len(users), n), np.zeros(len(users), bool)
     _rank(
-        users, around, weights, smoothings, candidates, circle, desk_for(candidates), lists, alone
+        users,
+        around,
+        weights,
+        smoothings,
+        candidates,
+        circle,
+        workspace_for(candidates),
+        lists,
+        alone,
     )
     return lists, alone
 
@@ -85,27 +101,29 @@ def rank_by_relevance(
 def _rank(
     users: np.ndarray,
     around: Neighborhoods,
-    weights: Rows,
+    weights: Csr,
     smoothings: Smoothings,
     candidates: Candidates,
     circle: Circle,
-    desk: Desk,
+    workspace: Workspace,
     lists: Lists,
     alone: np.ndarray,
 ) -> None:
     for u in range(len(users)):
         user = users[u]
-        profile = weights.columns[weights.starts[user] : weights.starts[user + 1]]
+        profile = weights.indices[weights.indptr[user] : weights.indptr[user + 1]]
         members = around.members[around.firsts[u] : around.lasts[u]]
-        enter(candidates, user, desk.eligible)
-        gather(user, profile, members, weights, desk.eligible, circle)
+        enter(candidates, user, workspace.eligible)
+        gather(user, profile, members, weights, workspace.eligible, circle)
         alone[u] = len(profile) == 0 or circle.counts[0] == 0
         for s in range(0 if alone[u] else len(smoothings.second)):
             language = _language(smoothings, s)
             items, scores = lists.items[s, u], lists.scores[s, u]
             if smoothings.second[s]:
-                rank_rm2(user, profile, language, circle, candidates, desk, items, scores)
+                rank_rm2(user, profile, language, circle, candidates, workspace, items, scores)
             else:
-                rank_rm1(user, profile, weights, language, circle, candidates, desk, items, scores)
+                rank_rm1(
+                    user, profile, weights, language, circle, candidates, workspace, items, scores
+                )
         release(profile, circle)
-        leave(candidates, user, desk.eligible)
+        leave(candidates, user, workspace.eligible)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from recsys_cli.kernels.jit import inner, unsigned
-from recsys_cli.kernels.ranking import Candidates, Desk, add_leading
-from recsys_cli.kernels.selection import Entries, Spare, entries, spare_for
-from recsys_cli.kernels.sparse import Rows
+from recsys_cli.kernels.ranking import Candidates, Workspace, add_leading
+from recsys_cli.kernels.selection import Entries, Scratch, entries, scratch_for
+from recsys_cli.kernels.sparse import Csr
 
 
 class Language(NamedTuple):
@@ -26,9 +26,9 @@ class Circle(NamedTuple):
     members: np.ndarray
     places: np.ndarray
     """By item: its place in the profile, or -1."""
-    shared: Rows
+    shared: Csr
     """By member: ratings of profile items, with places for columns."""
-    offers: Rows
+    offers: Csr
     """By member: ratings of candidates."""
     offered: np.ndarray
     """The distinct items in `offers`."""
@@ -41,15 +41,15 @@ class Circle(NamedTuple):
     weights: np.ndarray
     log_likelihoods: np.ndarray
     likely: Entries
-    spare: Spare
+    scratch: Scratch
     by_place: np.ndarray
     by_shared: np.ndarray
 
 
 def circle_for(people: int, ratings: int, profile: int, items: int) -> Circle:
-    def rows() -> Rows:
+    def rows() -> Csr:
         starts = np.zeros(people + 1, np.int64)
-        return Rows(starts, np.empty(ratings + 1, np.uint32), np.empty(ratings + 1), items)
+        return Csr(starts, np.empty(ratings + 1, np.uint32), np.empty(ratings + 1), items)
 
     return Circle(
         np.zeros(2, np.int64),
@@ -65,7 +65,7 @@ def circle_for(people: int, ratings: int, profile: int, items: int) -> Circle:
         np.empty(people),
         np.empty(people),
         entries(people),
-        spare_for(people),
+        scratch_for(people),
         np.empty((3, profile)),
         np.empty(ratings),
     )
@@ -76,7 +76,7 @@ def gather(
     user: int,
     profile: np.ndarray,
     members: np.ndarray,
-    weights: Rows,
+    weights: Csr,
     eligible: np.ndarray,
     circle: Circle,
 ) -> None:
@@ -88,22 +88,22 @@ def gather(
         if member == user:
             continue
         first = o
-        for p in range(unsigned(weights.starts[member]), unsigned(weights.starts[member + 1])):
-            item, value = weights.columns[p], weights.values[p]
+        for p in range(unsigned(weights.indptr[member]), unsigned(weights.indptr[member + 1])):
+            item, value = weights.indices[p], weights.data[p]
             place = circle.places[item]
-            shared.columns[s], shared.values[s] = place, value
-            offers.columns[o], offers.values[o] = item, value
+            shared.indices[s], shared.data[s] = place, value
+            offers.indices[o], offers.data[o] = item, value
             s += unsigned(place >= 0)
             o += unsigned(eligible[item])
         for p in range(first, o):
-            item = offers.columns[p]
+            item = offers.indices[p]
             earlier = circle.last_offer[item]
             circle.offered[distinct] = item
             distinct += unsigned(earlier < 0)
             circle.earlier[p], circle.offerer[p], circle.last_offer[item] = earlier, people, p
         circle.members[people] = member
         people += 1
-        shared.starts[people], offers.starts[people] = s, o
+        shared.indptr[people], offers.indptr[people] = s, o
     circle.counts[0], circle.counts[1] = people, distinct
 
 
@@ -117,30 +117,35 @@ def release(profile: np.ndarray, circle: Circle) -> None:
 
 @inner
 def mix(
-    user: int, language: Language, circle: Circle, candidates: Candidates, n: int, desk: Desk
+    user: int,
+    language: Language,
+    circle: Circle,
+    candidates: Candidates,
+    n: int,
+    workspace: Workspace,
 ) -> int:
-    """Put each contender i on the desk with sum_v `circle.weights[v]` p(i|v); return their number.
+    """Put each contender i on the workspace with sum_v `circle.weights[v]` p(i|v); return their number.
 
     Items that no neighbour rated are ordered by c alone, so only the first n of them contend.
     """
     offered, offers, mixture = circle.offered[: circle.counts[1]], circle.offers, circle.mixture
     for p in range(len(offered)):
-        desk.found.ids[p], desk.eligible[offered[p]] = offered[p], False
-    size = add_leading(candidates, user, language.order, n, desk, len(offered))
+        workspace.found.ids[p], workspace.eligible[offered[p]] = offered[p], False
+    size = add_leading(candidates, user, language.order, n, workspace, len(offered))
     for item in offered:
-        desk.eligible[item] = True
+        workspace.eligible[item] = True
     background = 0.0
     for v in range(circle.counts[0]):
         background += circle.weights[v] * language.b[circle.members[v]]
     for p in range(size):
-        mixture[desk.found.ids[p]] = background * language.c[desk.found.ids[p]]
+        mixture[workspace.found.ids[p]] = background * language.c[workspace.found.ids[p]]
     for v in range(circle.counts[0]):
         weight = circle.weights[v] * language.scale[circle.members[v]]
         if weight > 0:
-            for p in range(unsigned(offers.starts[v]), unsigned(offers.starts[v + 1])):
-                mixture[offers.columns[p]] += weight * max(offers.values[p] - language.discount, 0)
+            for p in range(unsigned(offers.indptr[v]), unsigned(offers.indptr[v + 1])):
+                mixture[offers.indices[p]] += weight * max(offers.data[p] - language.discount, 0)
     for p in range(size):
-        desk.found.keys[p] = mixture[desk.found.ids[p]]
+        workspace.found.keys[p] = mixture[workspace.found.ids[p]]
     return size
 
 

@@ -15,19 +15,19 @@ from typing import NamedTuple
 import numpy as np
 
 from recsys_cli.kernels.jit import inner, kernel, unsigned
-from recsys_cli.kernels.ranking import Candidates, Lists, empty_lists, settle
+from recsys_cli.kernels.ranking import Candidates, Lists, empty_lists, round_score
 from recsys_cli.kernels.relevance.circle import Language, times
-from recsys_cli.kernels.sparse import Rows, row_sums, take_rows, transpose
+from recsys_cli.kernels.sparse import Csr, row_sums, take_rows, transpose
 from recsys_cli.kernels.vectors import larger
 
 TILE = 32
 
 
 class _Pool(NamedTuple):
-    a: Rows
+    a: Csr
     """Members x items."""
-    by_item: Rows
-    others: Rows
+    by_item: Csr
+    others: Csr
     b: np.ndarray
     c: np.ndarray
 
@@ -35,7 +35,7 @@ class _Pool(NamedTuple):
 def rank_pooled(
     users: np.ndarray,
     members: np.ndarray,
-    weights: Rows,
+    weights: Csr,
     language: Language,
     candidates: Candidates,
     n: int,
@@ -43,8 +43,8 @@ def rank_pooled(
     """`users` are some of the `members`, which ascend."""
     rows, b, c = take_rows(weights, members), language.b[members], language.c
     scales = np.repeat(language.scale[members], rows.lengths)
-    a = rows.having(scales * np.maximum(rows.values - np.float64(language.discount), 0))
-    pool = _Pool(a, transpose(a), a.having(np.zeros(len(a.values))), b, c)
+    a = rows.with_data(scales * np.maximum(rows.data - np.float64(language.discount), 0))
+    pool = _Pool(a, transpose(a), a.with_data(np.zeros(len(a.data))), b, c)
     _sum_others(pool, np.zeros((2, len(c))))
     likeliest = np.argsort(-(row_sums(pool.by_item) + b.sum() * c), kind="stable")
     likeliest = likeliest[candidates.common[likeliest] | candidates.added]
@@ -63,9 +63,9 @@ def _sum_others(pool: _Pool, running: np.ndarray) -> None:
         sums, squares = running[backwards], 0.0
         for step in range(len(b)):
             v = len(b) - 1 - step if backwards else step
-            for p in range(unsigned(a.starts[v]), unsigned(a.starts[v + 1])):
-                pool.others.values[p] += sums[a.columns[p]] + squares * pool.c[a.columns[p]]
-                sums[a.columns[p]] += b[v] * a.values[p]
+            for p in range(unsigned(a.indptr[v]), unsigned(a.indptr[v + 1])):
+                pool.others.data[p] += sums[a.indices[p]] + squares * pool.c[a.indices[p]]
+                sums[a.indices[p]] += b[v] * a.data[p]
             squares += b[v] ** 2
 
 
@@ -93,37 +93,37 @@ def _rank_tile(
         for u in hopeful[:count]:
             if _is_exception(candidates, users[u], tile[t]) == candidates.added:
                 score = _score(places[u], sums[t], pool.c[tile[t]], pool.others)
-                _insert(tile[t], settle(score), lists.items[u], lists.scores[u])
+                _insert(tile[t], round_score(score), lists.items[u], lists.scores[u])
 
 
 @inner
 def _fill(item: int, pool: _Pool, row: np.ndarray, peaks: np.ndarray) -> None:
     """Write S(item, j) for every j."""
     a, raters, background = pool.a, pool.by_item, 0.0
-    for e in range(raters.starts[item], raters.starts[item + 1]):
-        background += raters.values[e] * pool.b[raters.columns[e]]
+    for e in range(raters.indptr[item], raters.indptr[item + 1]):
+        background += raters.data[e] * pool.b[raters.indices[e]]
     for j in range(len(row)):
         row[j] = background * pool.c[j]
-    for e in range(raters.starts[item], raters.starts[item + 1]):
-        v, weight = raters.columns[e], raters.values[e]
-        for p in range(unsigned(a.starts[v]), unsigned(a.starts[v + 1])):
-            row[a.columns[p]] += weight * a.values[p]
+    for e in range(raters.indptr[item], raters.indptr[item + 1]):
+        v, weight = raters.indices[e], raters.data[e]
+        for p in range(unsigned(a.indptr[v]), unsigned(a.indptr[v + 1])):
+            row[a.indices[p]] += weight * a.data[p]
     for j in range(len(row)):
         peaks[j] = larger(peaks[j], row[j])
 
 
 @inner
-def _score(member: int, row: np.ndarray, c: float, others: Rows) -> float:
+def _score(member: int, row: np.ndarray, c: float, others: Csr) -> float:
     product, logarithm = 1.0, 0.0
-    for p in range(unsigned(others.starts[member]), unsigned(others.starts[member + 1])):
-        term = row[others.columns[p]] + c * others.values[p]
+    for p in range(unsigned(others.indptr[member]), unsigned(others.indptr[member + 1])):
+        term = row[others.indices[p]] + c * others.data[p]
         product, logarithm = times(product, logarithm, term)
     return logarithm + np.log(product)
 
 
 @inner
 def _is_exception(candidates: Candidates, user: int, item: int) -> bool:
-    found = candidates.exceptions[candidates.starts[user] : candidates.starts[user + 1]]
+    found = candidates.exceptions[candidates.indptr[user] : candidates.indptr[user + 1]]
     place = np.searchsorted(found, item)
     return bool(place < len(found) and found[place] == item)
 

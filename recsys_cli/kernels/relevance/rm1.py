@@ -8,10 +8,10 @@ between the two sums, in which the neighbours who treat both items alike cancel.
 import numpy as np
 
 from recsys_cli.kernels.jit import inner, signed, unsigned
-from recsys_cli.kernels.ranking import LOWEST, Candidates, Desk, settle
+from recsys_cli.kernels.ranking import LOWEST, Candidates, Workspace, round_score
 from recsys_cli.kernels.relevance.circle import Circle, Language, mix, times
 from recsys_cli.kernels.selection import nth_largest, sort_best
-from recsys_cli.kernels.sparse import Rows
+from recsys_cli.kernels.sparse import Csr
 
 NEAR = 1e-9
 """Sums this close may be out of order."""
@@ -24,24 +24,24 @@ NEGLIGIBLE = 1e-25
 def rank_rm1(
     user: int,
     profile: np.ndarray,
-    weights: Rows,
+    weights: Csr,
     language: Language,
     circle: Circle,
     candidates: Candidates,
-    desk: Desk,
+    workspace: Workspace,
     items: np.ndarray,
     scores: np.ndarray,
 ) -> None:
-    people, likely, (keys, ids) = circle.counts[0], circle.likely, desk.found
+    people, likely, (keys, ids) = circle.counts[0], circle.likely, workspace.found
     _weigh(profile, language, circle)
-    sort_best(likely, people, people, circle.spare)
+    sort_best(likely, people, people, circle.scratch)
     top, smoothing = likely.keys[0], language.b[circle.members[likely.ids[0]]]
     if top == -np.inf:
         return
     for rank in range(people):
         weight = np.exp(likely.keys[rank] - top)
         circle.weights[likely.ids[rank]] = weight if weight > NEGLIGIBLE * smoothing else 0.0
-    size = mix(user, language, circle, candidates, len(items), desk)
+    size = mix(user, language, circle, candidates, len(items), workspace)
     # Without smoothing, an item may rest on a neighbour whose weight underflows.
     in_logs = smoothing == 0
     for p in range(size if in_logs else 0):
@@ -50,14 +50,14 @@ def rank_rm1(
     least = LOWEST if in_logs else 1e-320
     if size > len(items):
         for p in range(size):
-            desk.spare.keys[p] = keys[p]
-        nth = nth_largest(desk.spare.keys, size, len(items))
+            workspace.scratch.keys[p] = keys[p]
+        nth = nth_largest(workspace.scratch.keys, size, len(items))
         least = max(least, nth - NEAR * abs(nth))
     kept = signed(0)
     for p in range(size):
         keys[kept], ids[kept] = keys[p], ids[p]
         kept += keys[p] >= least
-    sort_best(desk.found, kept, kept, desk.spare)
+    sort_best(workspace.found, kept, kept, workspace.scratch)
 
     listed = 0
     for p in range(kept):
@@ -75,7 +75,7 @@ def rank_rm1(
                 items[rank], scores[rank] = items[rank - 1], scores[rank - 1]
             items[low], scores[low] = item, key
     for rank in range(listed):
-        score = settle(scores[rank] if in_logs else top + np.log(scores[rank]))
+        score = round_score(scores[rank] if in_logs else top + np.log(scores[rank]))
         scores[rank] = min(score, scores[rank - 1]) if rank else score
 
 
@@ -89,11 +89,11 @@ def _weigh(profile: np.ndarray, language: Language, circle: Circle) -> None:
         all_c += np.log(c[place])
     for v in range(circle.counts[0]):
         scale, b = language.scale[circle.members[v]], language.b[circle.members[v]]
-        unshared = len(profile) - (shared.starts[v + 1] - shared.starts[v])
+        unshared = len(profile) - (shared.indptr[v + 1] - shared.indptr[v])
         product, logarithm = 1.0, unshared * np.log(b) if unshared else 0.0
-        for p in range(unsigned(shared.starts[v]), unsigned(shared.starts[v + 1])):
-            a = scale * max(shared.values[p] - language.discount, 0)
-            product, logarithm = times(product, logarithm, a / c[shared.columns[p]] + b)
+        for p in range(unsigned(shared.indptr[v]), unsigned(shared.indptr[v + 1])):
+            a = scale * max(shared.data[p] - language.discount, 0)
+            product, logarithm = times(product, logarithm, a / c[shared.indices[p]] + b)
         circle.log_likelihoods[v] = all_c + logarithm + np.log(product)
         circle.likely.keys[v], circle.likely.ids[v] = circle.log_likelihoods[v], v
 
@@ -103,14 +103,14 @@ def _log_sum(item: int, language: Language, circle: Circle) -> float:
     total, offer = -np.inf, circle.last_offer[item]
     while offer >= 0:
         v = circle.offerer[offer]
-        a = language.scale[circle.members[v]] * circle.offers.values[offer]
+        a = language.scale[circle.members[v]] * circle.offers.data[offer]
         total = np.logaddexp(total, circle.log_likelihoods[v] + np.log(a))
         offer = circle.earlier[offer]
     return total
 
 
 @inner
-def _outranks(item: int, other: int, weights: Rows, language: Language, circle: Circle) -> bool:
+def _outranks(item: int, other: int, weights: Csr, language: Language, circle: Circle) -> bool:
     gap = language.c[item] - language.c[other]
     difference = magnitude = top = 0.0
     for rank in range(circle.counts[0]):
@@ -129,9 +129,9 @@ def _outranks(item: int, other: int, weights: Rows, language: Language, circle: 
 
 
 @inner
-def _rating(weights: Rows, user: int, item: int) -> float:
-    low, high = weights.starts[user], weights.starts[user + 1]
+def _rating(weights: Csr, user: int, item: int) -> float:
+    low, high = weights.indptr[user], weights.indptr[user + 1]
     while high - low > 1:
         middle = (low + high) // 2
-        low, high = (low, middle) if weights.columns[middle] > item else (middle, high)
-    return np.float64(weights.values[low]) if weights.columns[low] == item else 0.0
+        low, high = (low, middle) if weights.indices[middle] > item else (middle, high)
+    return np.float64(weights.data[low]) if weights.indices[low] == item else 0.0

@@ -8,7 +8,7 @@ With g(j) = sum_v p(j|v), Jensen's inequality gives
 import numpy as np
 
 from recsys_cli.kernels.jit import inner, signed, unsigned
-from recsys_cli.kernels.ranking import Candidates, Desk, write_list
+from recsys_cli.kernels.ranking import Candidates, Workspace, write_list
 from recsys_cli.kernels.relevance.circle import Circle, Language, mix, times
 from recsys_cli.kernels.selection import nth_largest
 
@@ -20,14 +20,14 @@ def rank_rm2(
     language: Language,
     circle: Circle,
     candidates: Candidates,
-    desk: Desk,
+    workspace: Workspace,
     items: np.ndarray,
     scores: np.ndarray,
 ) -> None:
-    constant, n, (keys, ids) = _weigh(profile, language, circle), len(items), desk.found
+    constant, n, (keys, ids) = _weigh(profile, language, circle), len(items), workspace.found
     if constant == -np.inf:
         return
-    size = mix(user, language, circle, candidates, n, desk)
+    size = mix(user, language, circle, candidates, n, workspace)
     # Score the items in order of their bounds, a batch at a time, while any can still enter.
     scored, batch, least = signed(0), n + n // 2, 1e-320
     while True:
@@ -42,8 +42,8 @@ def rank_rm2(
         edge = 0.0
         if size - scored > batch:
             for p in range(scored, size):
-                desk.spare.keys[p - scored] = keys[p]
-            edge = nth_largest(desk.spare.keys, size - scored, batch)
+                workspace.scratch.keys[p - scored] = keys[p]
+            edge = nth_largest(workspace.scratch.keys, size - scored, batch)
         for p in range(scored, size):
             if keys[p] >= edge:
                 item = ids[p]
@@ -52,15 +52,15 @@ def rank_rm2(
                 scored += 1
         if scored >= n:
             for p in range(scored):
-                desk.spare.keys[p] = keys[p]
-            nth = nth_largest(desk.spare.keys, scored, n)
+                workspace.scratch.keys[p] = keys[p]
+            nth = nth_largest(workspace.scratch.keys, scored, n)
             least = max(least, np.exp((nth - constant) / len(profile)) * (1 - 1e-9))
         batch *= 2
     size = signed(0)
     for p in range(scored):
         keys[size], ids[size] = keys[p], ids[p]
         size += keys[p] > -np.inf
-    write_list(desk, size, items, scores)
+    write_list(workspace, size, items, scores)
 
 
 @inner
@@ -82,10 +82,10 @@ def _weigh(profile: np.ndarray, language: Language, circle: Circle) -> float:
         g[j], smoothed[j] = all_b * c[j], all_b_squared * c[j]
     for v in range(people):
         scale, b = language.scale[circle.members[v]], language.b[circle.members[v]]
-        for p in range(unsigned(shared.starts[v]), unsigned(shared.starts[v + 1])):
-            a = circle.by_shared[p] = scale * max(shared.values[p] - language.discount, 0)
-            g[shared.columns[p]] += a
-            smoothed[shared.columns[p]] += b * a
+        for p in range(unsigned(shared.indptr[v]), unsigned(shared.indptr[v + 1])):
+            a = circle.by_shared[p] = scale * max(shared.data[p] - language.discount, 0)
+            g[shared.indices[p]] += a
+            smoothed[shared.indices[p]] += b * a
     product, logarithm, background = 1.0, 0.0, 0.0
     for j in range(len(profile)):
         product, logarithm = times(product, logarithm, g[j])
@@ -93,8 +93,8 @@ def _weigh(profile: np.ndarray, language: Language, circle: Circle) -> float:
         background += c[j] * g[j]
     for v in range(people):
         total = language.b[circle.members[v]] * background
-        for p in range(unsigned(shared.starts[v]), unsigned(shared.starts[v + 1])):
-            total += circle.by_shared[p] * g[shared.columns[p]]
+        for p in range(unsigned(shared.indptr[v]), unsigned(shared.indptr[v + 1])):
+            total += circle.by_shared[p] * g[shared.indices[p]]
         circle.weights[v] = total / len(profile)
     return logarithm + np.log(product)
 
@@ -110,11 +110,11 @@ def _score(item: int, profile: np.ndarray, language: Language, circle: Circle) -
     while offer >= 0:
         v = circle.offerer[offer]
         a = language.scale[circle.members[v]] * max(
-            circle.offers.values[offer] - language.discount, 0
+            circle.offers.data[offer] - language.discount, 0
         )
         background += a * language.b[circle.members[v]]
-        for p in range(unsigned(shared.starts[v]), unsigned(shared.starts[v + 1])):
-            sums[shared.columns[p]] += a * circle.by_shared[p]
+        for p in range(unsigned(shared.indptr[v]), unsigned(shared.indptr[v + 1])):
+            sums[shared.indices[p]] += a * circle.by_shared[p]
         offer = circle.earlier[offer]
     product, logarithm = 1.0, 0.0
     for j in range(size):
