@@ -14,7 +14,13 @@ HERE = Path(__file__).parent
 WORK = HERE / ".work"
 DATA = WORK / "data"
 PEERS_PYTHON = WORK / "peers" / "bin" / "python"
-ENVIRONMENT = os.environ | {"RECSYS_DATA_DIR": str(DATA), "RECSYS_CACHE_DIR": str(WORK / "cache")}
+RELEASE_PYTHON = WORK / "release" / "bin" / "python"
+REAL_DATA = Path(os.environ.get("RECSYS_DATA_DIR", "datasets")).resolve()
+ENVIRONMENT = os.environ | {
+    "PYTHONPATH": os.pathsep.join([str(HERE), str(HERE.parent)]),
+    "RECSYS_DATA_DIR": str(DATA),
+    "RECSYS_CACHE_DIR": str(WORK / "cache"),
+}
 
 
 class Figure(NamedTuple):
@@ -45,12 +51,18 @@ def process(*command: object, limit: float | None = None) -> Figure:
     return Figure(seconds, peak)._replace(**(json.loads(last) if last.startswith(b"{") else {}))
 
 
+def _function(side: str, job: str) -> list[str]:
+    """A job is `module.function` in the side's folder, or a function of its `common`."""
+    module, _, name = job.rpartition(".")
+    return ["-m", f"{side}.{module or 'common'}", name]
+
+
 def ours(job: str, **arguments: Any) -> Figure:
-    return process(sys.executable, HERE / "ours.py", job, json.dumps(arguments))
+    return process(sys.executable, *_function("ours", job), json.dumps(arguments))
 
 
 def peer(job: str, limit: float | None = None, **arguments: Any) -> Figure:
-    return process(PEERS_PYTHON, HERE / "peers.py", job, json.dumps(arguments), limit=limit)
+    return process(PEERS_PYTHON, *_function("peers", job), json.dumps(arguments), limit=limit)
 
 
 def recsys(*arguments: object) -> Figure:

@@ -12,15 +12,19 @@ import recsys_cli
 from recsys_cli.cli import main
 from recsys_cli.data.interactions import Interactions, narrowed
 from recsys_cli.data.loading import load
-from recsys_cli.data.settings import Dataset, Splitting
+from recsys_cli.data.settings import Dataset
+from recsys_cli.data.split_settings import Splitting
 from recsys_cli.data.splits import Split
-from recsys_cli.engine.executor import executing
+from recsys_cli.engine.checkpoints import SavedWork
+from recsys_cli.engine.executor import Executor, executing
 from recsys_cli.engine.runner import Runner
-from recsys_cli.evaluation.judge import Judge
+from recsys_cli.evaluation.evaluator import Evaluator
 from recsys_cli.evaluation.settings import Evaluation
 from recsys_cli.kernels.ranking import Lists
 from recsys_cli.kernels.sparse import Csr, indptr_of
+from recsys_cli.models.base import training_for
 from recsys_cli.models.registry import BUILT_IN
+from recsys_cli.models.training import Training
 from recsys_cli.support.cache import Cache
 
 ROOT = Path(__file__).parent.parent
@@ -63,18 +67,24 @@ def model_of(settings):
     return kind(**{key: value for key, value in settings.items() if key != "model"})
 
 
-def judge_of(train, test, threshold=0, n=8, **evaluation):
+def evaluator_of(train, test, threshold=0, n=8, **evaluation):
     protocol = Evaluation(**{"metrics": [f"P@{n}"]} | evaluation)
-    return Judge(Split(interactions(train), interactions(test)), threshold, protocol)
+    return Evaluator(Split(interactions(train), interactions(test)), threshold, protocol)
 
 
-def rank(judge, *settings, threads=1):
+def rank(evaluator, *settings, threads=1):
     """The lists of each setting, computed together."""
     models = dict(enumerate(map(model_of, settings)))
     with executing(threads, None) as executor:
-        outcomes = Runner(executor, Cache(enabled=False), seed=0).run(models, judge, 1)
+        outcomes = Runner(executor, Cache(enabled=False), seed=0).run(models, evaluator.task)
         lists = {outcome.key: Lists(*outcome.arrays) for outcome in outcomes}
     return [lists[key] for key in models]
+
+
+def fit(feedback, settings):
+    """A fitted model, and the `Work` to rank with."""
+    model, work = model_of(settings), SavedWork(Executor(), Cache(enabled=False), "", "")
+    return model.fitted_on(training_for(model, Training(feedback, 0, work))), work
 
 
 def ratings_frame(seed=0, users=60, items=40):

@@ -15,7 +15,8 @@ from helpers import cli, read, rows_of, write_config
 from recsys_cli import InputError
 from recsys_cli.data.catalogue import CATALOGUE
 from recsys_cli.data.loading import load
-from recsys_cli.data.settings import Dataset, Splitting
+from recsys_cli.data.settings import Dataset
+from recsys_cli.data.split_settings import Splitting
 from recsys_cli.support.cache import Cache
 
 

@@ -72,7 +72,7 @@ def address(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def many_blocks(sandbox, monkeypatch):
-    monkeypatch.setattr("recsys_cli.models.training.SMALLEST_BLOCK", 400_000)
+    monkeypatch.setattr("recsys_cli.models.work.SMALLEST_BLOCK", 400_000)
     monkeypatch.setattr("recsys_cli.engine.cluster.SHARED_FROM_BYTES", 2000)
     ratings_frame(0, 300, 100).to_csv("ratings.csv", index=False)
 
@@ -107,7 +107,7 @@ def test_each_array_of_a_split_travels_once(address, monkeypatch):
 
 
 def test_a_worker_may_die_midway(tmp_path_factory, monkeypatch):
-    monkeypatch.setattr("recsys_cli.models.training.SMALLEST_BLOCK", 2000)
+    monkeypatch.setattr("recsys_cli.models.work.SMALLEST_BLOCK", 2000)
     Path("fatal.py").write_text(FATAL)
     config = write_config(
         models={"F": {"model": "fatal", "marker": str(Path("died").resolve())}, "UB": MODELS["UB"]}

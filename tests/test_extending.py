@@ -35,8 +35,8 @@ def test_a_plugin_gets_grids_a_cache_and_typed_parameters():
     [
         ("* factors", "* factors * np.nan", 2, "returned NaN"),
         (".toarray() * factors", ".toarray()[:, 1:]", 2, "of shape"),
-        ("* factors", "* undefined", 1, "own.py, line 25: NameError"),
-        ("def fit", "def fit fit", 2, "own.py, line 18: SyntaxError"),
+        ("* factors", "* undefined", 1, "own.py, line 26: NameError"),
+        ("def fit", "def fit fit", 2, "own.py, line 19: SyntaxError"),
         ("def score", "def scores", 2, "lacks a method `score"),
         ('name = "cooccurrence"', 'name = "ease"', 2, "already"),
         ("(Model)", "", 2, "no subclass"),

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import pytrec_eval
-from helpers import judge_of, random_split, rank
+from helpers import evaluator_of, random_split, rank
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -21,8 +21,8 @@ def lists_of(*rows):
 def measure(test, rows, metric, train=None, **options):
     test = np.array(test)
     train = np.zeros_like(test) if train is None else np.array(train)
-    judge = judge_of(train, test, metrics=[metric], **options)
-    return judge.measure(lists_of(*rows))[metric].value
+    evaluator = evaluator_of(train, test, metrics=[metric], **options)
+    return evaluator.measure(lists_of(*rows))[metric].value
 
 
 @given(
@@ -31,22 +31,24 @@ def measure(test, rows, metric, train=None, **options):
 def test_accuracy_matches_trec_eval(seed, n, gain):
     train, test = random_split(seed)
     metrics = [f"{name}@{n}" for name in (*TREC, "MRR")]
-    judge = judge_of(train, test, threshold=2, metrics=metrics, gain=gain)
-    (lists,) = rank(judge, {"model": "user-knn", "k": 3})
+    evaluator = evaluator_of(train, test, threshold=2, metrics=metrics, gain=gain)
+    (lists,) = rank(evaluator, {"model": "user-knn", "k": 3})
     weights = np.maximum(test - 2, 0)
     gains = {"linear": weights, "exponential": 2**weights - 1, "binary": weights > 0}[gain]
     qrels = {
-        str(u): {str(i): int(gains[u, i]) for i in np.flatnonzero(test[u])} for u in judge.users
+        str(u): {str(i): int(gains[u, i]) for i in np.flatnonzero(test[u])} for u in evaluator.users
     }
     runs = {
         str(u): {str(i): -float(place) for place, i in enumerate(items) if i >= 0} or {"none": 0.0}
-        for u, items in zip(judge.users, lists.items)
+        for u, items in zip(evaluator.users, lists.items)
     }
     names = {f"{name}.{n}" for name in TREC.values()} | {"recip_rank"}
     theirs = pytrec_eval.RelevanceEvaluator(qrels, names).evaluate(runs)
-    for metric, ours in judge.measure(lists).items():
+    for metric, ours in evaluator.measure(lists).items():
         key = "recip_rank" if "MRR" in metric else f"{TREC[metric.split('@')[0]]}_{n}"
-        assert ours.per_user == pytest.approx([theirs[str(u)][key] for u in judge.users], abs=1e-12)
+        assert ours.per_user == pytest.approx(
+            [theirs[str(u)][key] for u in evaluator.users], abs=1e-12
+        )
 
 
 def test_precision_divides_by_n():
@@ -100,8 +102,8 @@ def test_bias_metrics(metric, expected):
 
 
 def test_the_audit_counts_shared_recommendations():
-    judge = judge_of(np.array(TRAIN), np.array(TEST), threshold=1, n=2)
-    audit = Audit(judge, lists_of([1, 2], [3, 4], [4, 3]), lists_of([0, 1], [0, 1], [0, 1]))
+    evaluator = evaluator_of(np.array(TRAIN), np.array(TEST), threshold=1, n=2)
+    audit = Audit(evaluator, lists_of([1, 2], [3, 4], [4, 3]), lists_of([0, 1], [0, 1], [0, 1]))
     expected = {
         "metric": "P@2",
         "value": 0,

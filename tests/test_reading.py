@@ -16,7 +16,8 @@ from hypothesis import strategies as st
 
 from recsys_cli import InputError
 from recsys_cli.data.loading import load
-from recsys_cli.data.settings import Dataset, Splitting
+from recsys_cli.data.settings import Dataset
+from recsys_cli.data.split_settings import Splitting
 from recsys_cli.kernels.ordering import sort_rows
 from recsys_cli.support.cache import Cache
 

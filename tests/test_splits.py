@@ -13,7 +13,8 @@ from recsys_cli.data.filters import k_core
 from recsys_cli.data.loading import load
 from recsys_cli.data.prepared import Prepared
 from recsys_cli.data.read.table import frame_to_table
-from recsys_cli.data.settings import Dataset, Splitting
+from recsys_cli.data.settings import Dataset
+from recsys_cli.data.split_settings import Splitting
 from recsys_cli.data.splits import validation_split
 from recsys_cli.support.cache import Cache
 

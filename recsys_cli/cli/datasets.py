@@ -61,7 +61,8 @@ def describe(source: str, overrides: tuple[str, ...]) -> None:
     from recsys_cli.config.mistakes import validated
     from recsys_cli.data import statistics
     from recsys_cli.data.loading import load
-    from recsys_cli.data.settings import Dataset, Splitting
+    from recsys_cli.data.settings import Dataset
+    from recsys_cli.data.split_settings import Splitting
     from recsys_cli.support import threads
     from recsys_cli.support.cache import Cache
 

@@ -11,7 +11,8 @@ from recsys_cli.config.grid import MAX_POINTS, Point, expand
 from recsys_cli.config.mistakes import mistake, validated
 from recsys_cli.config.schema import Sections, Tuning
 from recsys_cli.data.catalogue import CATALOGUE
-from recsys_cli.data.settings import Dataset, Splitting
+from recsys_cli.data.settings import Dataset
+from recsys_cli.data.split_settings import Splitting
 from recsys_cli.evaluation.settings import Evaluation, leading_metric
 from recsys_cli.models.base import Model
 from recsys_cli.models.external import File

@@ -5,7 +5,8 @@ from typing import Any, Literal
 from pydantic import Field, field_validator
 
 from recsys_cli.config.grid import Range
-from recsys_cli.data.settings import Dataset, Splitting
+from recsys_cli.data.settings import Dataset
+from recsys_cli.data.split_settings import Splitting
 from recsys_cli.evaluation.settings import Evaluation, Metric, is_accuracy
 from recsys_cli.models.registry import Registry
 from recsys_cli.support.settings import Settings

@@ -16,7 +16,8 @@ from recsys_cli.data.read.events import Events
 from recsys_cli.data.read.formats import FIXED_FORMATS
 from recsys_cli.data.read.source import Source, matches, reporting_damage
 from recsys_cli.data.read.table import read_frame, read_table
-from recsys_cli.data.settings import Dataset, Reading, Splitting
+from recsys_cli.data.settings import Dataset, Reading
+from recsys_cli.data.split_settings import Splitting
 from recsys_cli.data.synthetic import demo_ratings
 from recsys_cli.support.cache import Cache
 from recsys_cli.support.console import counted, log

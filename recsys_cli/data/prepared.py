@@ -2,12 +2,16 @@
 
 from collections.abc import Iterator
 
+import pyarrow as pa
+
 from recsys_cli.data.filters import k_core, shuffle_users
 from recsys_cli.data.interactions import Interactions
-from recsys_cli.data.loading import LoadReport
-from recsys_cli.data.settings import Dataset, Splitting
+from recsys_cli.data.loading import LoadReport, load
+from recsys_cli.data.settings import Dataset
+from recsys_cli.data.split_settings import Splitting
 from recsys_cli.data.splits import Split, count_splits, cut, held_out_masks, without_overlap
 from recsys_cli.kernels.sparse import totals
+from recsys_cli.support.cache import Cache
 from recsys_cli.support.console import counted, log
 from recsys_cli.support.digest import digest
 from recsys_cli.support.errors import InputError
@@ -83,3 +87,15 @@ class Prepared:
         if not self._given:
             parts[0] = parts[0].compact()
         self._count("after_k_core")
+
+
+def prepare(
+    dataset: Dataset,
+    splitting: Splitting,
+    seed: int,
+    cache: Cache,
+    frame: pa.Table | None = None,
+    times: bool = False,
+) -> Prepared:
+    """Load and filter the data. `times` asks for times even if the split does not need them."""
+    return Prepared(*load(dataset, splitting, cache, frame), dataset, splitting, seed)

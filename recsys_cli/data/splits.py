@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from recsys_cli.data.interactions import Interactions
-from recsys_cli.data.settings import Splitting
+from recsys_cli.data.split_settings import Splitting
 from recsys_cli.kernels.random import deal, seed_from
 from recsys_cli.support import threads
 from recsys_cli.support.digest import digest

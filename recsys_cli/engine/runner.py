@@ -7,11 +7,11 @@ from typing import Generic, TypeVar
 from recsys_cli.engine.checkpoints import SavedWork
 from recsys_cli.engine.executor import Executor
 from recsys_cli.engine.plan import Size, identity, passes
-from recsys_cli.evaluation.judge import Judge
+from recsys_cli.evaluation.task import Query, Task
 from recsys_cli.kernels.ranking import Lists
-from recsys_cli.models.base import Model
-from recsys_cli.models.registry import failure_in, source_file
-from recsys_cli.models.training import Request, Training
+from recsys_cli.models.base import Model, training_for, weights_for
+from recsys_cli.models.registry import failure_in, is_cached, source_file
+from recsys_cli.models.training import Training
 from recsys_cli.support.cache import Arrays, Cache
 from recsys_cli.support.digest import digest
 from recsys_cli.support.errors import RecsysError
@@ -35,21 +35,20 @@ class Runner:
     def run(
         self,
         models: Mapping[Key, Model],
-        judge: Judge,
-        split: int,
+        task: Task,
         name_of: Callable[[Key], str] = str,
         keep: Callable[[Lists], Arrays] = list,
         kept_as: object = "lists",
     ) -> Iterator[Outcome[Key]]:
         """`keep(lists)` for each model, family by family. `kept_as` must identify `keep`."""
-        request = Request(judge.users, judge.candidates, judge.depth, split)
-        context = digest(judge.fingerprint, self.seed, kept_as)
+        split = task.query.split
+        context = digest(task.fingerprint, self.seed, kept_as)
         owners: dict[str, list[Key]] = {}
         for key, model in models.items():
             owners.setdefault(identity(model), []).append(key)
 
         def one_pass(family: list[Model]) -> Iterator[Outcome[Key]]:
-            cache = self.cache if family[0].source_version else Cache(enabled=False)
+            cache = self.cache if is_cached(family[0]) else Cache(enabled=False)
             names = [identity(model) for model in family]
             keys = [digest(context, name, m.inputs(split)) for name, m in zip(names, family)]
             results: list[Arrays | None] = [cache.get(key) for key in keys]
@@ -58,8 +57,10 @@ class Runner:
                 labels = dict.fromkeys(name_of(key) for n in missing for key in owners[names[n]])
                 job = digest(*(keys[n] for n in missing))
                 work = SavedWork(self.executor, cache, job, ", ".join(labels)[:40])
-                train = Training(judge.feedback, self.seed, work)
-                for n, lists in zip(missing, _rank([family[n] for n in missing], train, request)):
+                train = Training(task.train, self.seed, work)
+                for n, lists in zip(
+                    missing, _rank([family[n] for n in missing], train, task.query)
+                ):
                     cache.put(keys[n], kept := keep(lists))
                     results[n] = kept
                 work.finish()
@@ -67,13 +68,16 @@ class Runner:
                 assert arrays is not None
                 yield from (Outcome(key, arrays, n not in missing) for key in owners[names[n]])
 
-        size = Size(*judge.split.train.shape, len(judge.split.train), judge.depth)
+        size = Size(*task.train.data.shape, len(task.train.data), task.query.n)
         return self.executor.overlap(one_pass, passes(models.values(), size))
 
 
-def _rank(models: list[Model], train: Training, request: Request) -> list[Lists]:
+def _rank(models: list[Model], train: Training, query: Query) -> list[Lists]:
+    first = models[0]
     try:
-        return type(models[0]).rank(models, train, request)
+        return first.rank_family(
+            models, training_for(first, train), query.weighted(weights_for(first))
+        )
     except (RecsysError, MemoryError):
         raise
     except Exception as error:

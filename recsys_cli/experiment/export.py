@@ -11,8 +11,9 @@ import pyarrow.compute as pc
 
 from recsys_cli.data.loading import load
 from recsys_cli.data.prepared import Prepared
-from recsys_cli.data.settings import Dataset, Splitting
-from recsys_cli.evaluation.judge import Judge
+from recsys_cli.data.settings import Dataset
+from recsys_cli.data.split_settings import Splitting
+from recsys_cli.evaluation.evaluator import Evaluator
 from recsys_cli.evaluation.settings import Evaluation
 from recsys_cli.experiment.study import FRAME_FILE
 from recsys_cli.results.escape import file_names
@@ -62,20 +63,20 @@ def _write_splits(results: Results, trec: bool, out: Path) -> None:
         (folder := out / f"split-{number}").mkdir()
         _append(folder / "train.tsv", split.train.to_table(), trec=False)
         _append(folder / "test.tsv", split.test.to_table(), trec=False)
-        judge = Judge(split, dataset.threshold, Evaluation(**config["evaluation"]))
-        _append(folder / ("qrels.txt" if trec else "qrels.tsv"), _judgements(judge, trec), trec)
+        evaluator = Evaluator(split, dataset.threshold, Evaluation(**config["evaluation"]))
+        _append(folder / ("qrels.txt" if trec else "qrels.tsv"), _judgements(evaluator, trec), trec)
 
 
-def _judgements(judge: Judge, trec: bool) -> pa.Table:
+def _judgements(evaluator: Evaluator, trec: bool) -> pa.Table:
     """The gains of the evaluated users' test ratings."""
-    train, test = judge.split.train, judge.split.test.ratings
-    weights = np.maximum(test.data.astype(float) - judge.feedback.threshold, 0)
-    gains = weights if judge.evaluation.gain == "linear" else (weights > 0).astype(float)
-    if judge.evaluation.gain == "exponential":
+    train, test = evaluator.split.train, evaluator.split.test.ratings
+    weights = np.maximum(test.data.astype(float) - evaluator.feedback.threshold, 0)
+    gains = weights if evaluator.evaluation.gain == "linear" else (weights > 0).astype(float)
+    if evaluator.evaluation.gain == "exponential":
         gains = np.exp2(np.minimum(weights, 1000)) - 1
-    keep = np.isin(test.row_indices(), judge.users)
+    keep = np.isin(test.row_indices(), evaluator.users)
     # trec_eval counts only judged users, so one without test ratings gets a judgement of 0.
-    unjudged = judge.users[test.lengths[judge.users] == 0]
+    unjudged = evaluator.users[test.lengths[evaluator.users] == 0]
     users = np.concatenate([test.row_indices()[keep], unjudged])
     items = np.concatenate(
         [test.indices[keep], train.ratings.indices[train.ratings.indptr[unjudged]]]

@@ -16,7 +16,7 @@ from recsys_cli.data.interactions import Interactions
 from recsys_cli.data.loading import load
 from recsys_cli.data.prepared import Prepared
 from recsys_cli.data.splits import Split
-from recsys_cli.engine.plan import Size, passes, peak_memory
+from recsys_cli.engine.plan import Size, family_of, passes, peak_memory
 from recsys_cli.models.base import Model
 from recsys_cli.results.folder import FORMAT_VERSION
 from recsys_cli.support import memory
@@ -68,9 +68,9 @@ class Study:
     def plan(self) -> list[tuple[list[str], int, float]]:
         """For each pass over a split: its labels, its number of settings and its peak memory."""
         settings, rows = self.settings(), []
-        families = [model.family() for _, model in settings]
+        families = [family_of(model) for _, model in settings]
         for family in passes([model for _, model in settings], self.size):
-            key = family[0].family()
+            key = family_of(family[0])
             labels = [label for (label, _), other in zip(settings, families) if other == key]
             rows.append((list(dict.fromkeys(labels)), len(family), peak_memory(family, self.size)))
         return rows

@@ -10,7 +10,7 @@ from recsys_cli.config.grid import edges
 from recsys_cli.config.loader import settings_of
 from recsys_cli.data.splits import Split, validation_split
 from recsys_cli.engine.runner import Outcome, Runner
-from recsys_cli.evaluation.judge import Judge
+from recsys_cli.evaluation.evaluator import Evaluator
 from recsys_cli.experiment.study import Study
 from recsys_cli.kernels.ranking import Lists
 from recsys_cli.results.recorder import Recorder
@@ -34,14 +34,16 @@ def tune(study: Study, runner: Runner, recorder: Recorder) -> dict[str, dict[str
         if part == "validation":
             fraction = config.tuning.validation_fraction
             split = validation_split(split, config.split, fraction, config.seed)
-        judge = Judge(split, config.dataset.threshold, evaluation)
+        evaluator = Evaluator(split, config.dataset.threshold, evaluation, config.seed, number)
 
         def keep(lists: Lists) -> Arrays:
-            measured = list(judge.measure(lists).values())
+            measured = list(evaluator.measure(evaluator.complete(lists)).values())
             return [np.array([value for value, _ in measured]), np.asarray(measured[0].per_user)]
 
-        users = ids(judge.users, split.train.user_ids)
-        for outcome in runner.run(models, judge, number, lambda key: key[0], keep, evaluation):
+        users = ids(evaluator.users, split.train.user_ids)
+        for outcome in runner.run(
+            models, evaluator.task, lambda key: key[0], keep, evaluator.fingerprint
+        ):
             yield number, users, outcome
 
     values = {label: np.empty((study.data.count, len(points))) for label, points in grids.items()}

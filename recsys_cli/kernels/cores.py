@@ -10,19 +10,17 @@ def core_of(ratings: Csr, min_user_ratings: int, min_item_ratings: int) -> np.nd
     """A mask of the ratings that stay."""
     by_item = transpose(ratings)
     # Users and then items, each with the number of ratings that it can lose.
-    scratch = np.concatenate(
-        [ratings.lengths - min_user_ratings, by_item.lengths - min_item_ratings]
-    )
-    _peel(ratings, by_item, scratch, np.empty(len(scratch), np.int64))
-    users, items = np.split(scratch >= 0, [ratings.height])
+    spare = np.concatenate([ratings.lengths - min_user_ratings, by_item.lengths - min_item_ratings])
+    _peel(ratings, by_item, spare, np.empty(len(spare), np.int64))
+    users, items = np.split(spare >= 0, [ratings.height])
     return np.repeat(users, ratings.lengths) & items[ratings.indices]
 
 
 @kernel
-def _peel(by_user: Csr, by_item: Csr, scratch: np.ndarray, leaving: np.ndarray) -> None:
+def _peel(by_user: Csr, by_item: Csr, spare: np.ndarray, leaving: np.ndarray) -> None:
     users, size = by_item.width, 0
-    for node in range(len(scratch)):
-        if scratch[node] < 0:
+    for node in range(len(spare)):
+        if spare[node] < 0:
             leaving[size] = node
             size += 1
     while size:
@@ -31,7 +29,7 @@ def _peel(by_user: Csr, by_item: Csr, scratch: np.ndarray, leaving: np.ndarray) 
         rows, row, offset = (by_user, node, users) if node < users else (by_item, node - users, 0)
         for p in range(rows.indptr[row], rows.indptr[row + 1]):
             other = offset + rows.indices[p]
-            scratch[other] -= 1
-            if scratch[other] == -1:
+            spare[other] -= 1
+            if spare[other] == -1:
                 leaving[size] = other
                 size += 1

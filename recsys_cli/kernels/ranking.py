@@ -100,9 +100,22 @@ def add_leading(
     return size
 
 
+def rounded(scores: np.ndarray) -> np.ndarray:
+    """`round_score` of each."""
+    result = np.empty(len(scores))
+    _round_scores(scores, result)
+    return result
+
+
+@kernel
+def _round_scores(scores: np.ndarray, result: np.ndarray) -> None:
+    for p in range(len(scores)):
+        result[p] = round_score(scores[p])
+
+
 def best_first(scores: np.ndarray, candidates: Candidates) -> np.ndarray:
     """The common candidates that have a score above -inf, in ranking order."""
-    order = np.argsort(-scores, kind="stable")
+    order = np.argsort(-rounded(scores), kind="stable")
     return order[(candidates.common & (scores > -np.inf))[order]].astype(np.uint32)
 
 

@@ -1,98 +1,109 @@
-"""A model is its parameters and its formula."""
+"""A model is its parameters and its formula. Fitting it gives something that can be asked."""
 
-import sys
 from collections.abc import Hashable, Sequence
-from pathlib import Path
+from dataclasses import replace
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-import numpy as np
 from pydantic import Field
 
-from recsys_cli.kernels.ranking import Candidates, Lists, rank_rows
-from recsys_cli.models.training import Request, Training, blocks_of, joined
-from recsys_cli.support.cache import Arrays
-from recsys_cli.support.digest import digest
+from recsys_cli.data.feedback import Weights
+from recsys_cli.evaluation.task import Query
+from recsys_cli.kernels.ranking import Lists
+from recsys_cli.models.fitted import Fitted
+from recsys_cli.models.plugin import PluginScorer
+from recsys_cli.models.training import Training
 from recsys_cli.support.errors import InputError
 from recsys_cli.support.settings import Settings
-
-SCORES_AT_ONCE = 2_000_000
 
 NeighborCount = Annotated[int, Field(ge=1)] | Literal["all"]
 Amount = Annotated[float, Field(ge=0, le=1e30)]
 
 
 class Model(Settings):
-    """Subclass this, give it a `name` and typed parameters, and write `fit` and `score`."""
+    """Subclass this, give it a `name` and typed parameters, and write `fit`."""
 
     name: ClassVar[str]
-    source_version: ClassVar[str | None] = ""
-    """A hash of the files that define the class. None, and so never cached, for a class made in a
-    notebook or inside a function."""
-
-    def __init_subclass__(cls, **options: Any) -> None:
-        super().__init_subclass__(**options)
-        file = Path(getattr(sys.modules.get(cls.__module__), "__file__", None) or "")
-        known = cls.source_version is not None and file.is_file() and "<" not in cls.__qualname__
-        cls.source_version = digest(cls.source_version, file.read_bytes()) if known else None
+    cache_version: ClassVar[str | int | None] = None
+    """A model that is not built in is cached only if it sets this. Change it with the model."""
+    search_space: ClassVar[dict[str, Any]] = {}
+    """What `grid: auto` stands for, written like a config's `grid`."""
+    free_parameters: ClassVar[tuple[str, ...]] = ()
+    """Those whose listed values all come from one pass, so that each trial tries them all."""
+    symbols: ClassVar[dict[str, str]] = {}
+    """By parameter, its name on a figure's axis."""
+    smoothing_parameters: ClassVar[tuple[str, ...]] = ()
+    """Those that are amounts of smoothing, which share one figure."""
 
     def fit(self, train: Training) -> Any:
-        """Learn from the training part, and return whatever `score` needs."""
+        """Learn from the training part.
+
+        Return a `Fitted`, such as `ItemWeights`, or else whatever the model's own methods
+        `score(fitted, users)` and `score_histories(fitted, histories)` need.
+        """
         raise InputError(f"Model `{self.name}` lacks a method `fit(self, train)`.")
 
-    def score(self, fitted: Any, users: np.ndarray) -> Any:
-        """An array of len(users) x items. -inf means "do not recommend". Runs on many threads."""
-        raise InputError(f"Model `{self.name}` lacks a method `score(self, fitted, users)`.")
+    def fitted_on(self, train: Training) -> Fitted:
+        state = self.fit(train)
+        return state if isinstance(state, Fitted) else PluginScorer(self, state)
+
+    def family_name(self) -> str:
+        """What a figure's legend calls models of this sort."""
+        return self.name
 
     def family(self) -> Hashable:
-        """Models with equal keys share one call of `rank`."""
+        """Models with equal keys, weights and seeds share one call of `rank_family`."""
         return self.name, repr(self.resolved())
 
     @classmethod
-    def rank(cls, models: Sequence[Self], train: Training, request: Request) -> list[Lists]:
-        """The lists of each model of one family. Override this to share work between settings."""
+    def rank_family(cls, models: Sequence[Self], train: Training, query: Query) -> list[Lists]:
+        """Each model's lists. An override shares work, and must equal fitting and then ranking."""
         (model,) = models
-        users, candidates, n, _ = request
-        blocks = blocks_of(users, len(candidates.common))
-        shared = model, model.fit(train), candidates, n
-        return joined(train.work.map(_rank_block, blocks, *shared, title="scoring"))
+        return [model.fitted_on(train).rank(query, train.work)]
+
+    def check_new_histories(self) -> None:
+        """Raise InputError if the model cannot rank for users that it was not fitted on."""
+
+    def check_splits(self, count: int) -> None:
+        """Raise InputError if the model cannot serve this many splits."""
 
     def inputs(self, split: int) -> object:
-        """What the lists depend on, besides the parameters, the data and the class's source."""
+        """What the lists depend on, besides the parameters and the task."""
         return None
 
     def working_memory(self, users: int, items: int, ratings: int) -> float:
         """About how many bytes the model needs beside the data."""
         return 0
 
-    def check_splits(self, count: int) -> None:
-        """Raise InputError if the model cannot serve this many splits."""
+    @classmethod
+    def family_memory(cls, models: Sequence[Self], users: int, items: int, ratings: int) -> float:
+        """The same for one call of `rank_family`."""
+        return max(model.working_memory(users, items, ratings) for model in models)
 
 
-def _rank_block(
-    users: np.ndarray, model: Model, fitted: Any, candidates: Candidates, n: int
-) -> Arrays:
-    items = len(candidates.common)
-    batches = np.array_split(users, min(len(users), len(users) * items // SCORES_AT_ONCE + 1))
-    ranked = [
-        rank_rows(
-            _checked(model.score(fitted, batch.copy()), model, batch, items), batch, candidates, n
-        )
-        for batch in batches
-    ]
-    return [np.concatenate(field)[None] for field in zip(*ranked)]
+class Weighted(Model):
+    """A model whose training data and histories arrive under the weights that it chooses."""
+
+    weights: Weights = "graded"
+    """What the model sees of r = max(rating - threshold, 0): r, 1 where r > 0, or ln(1 + r)."""
 
 
-def _checked(scores: Any, model: Model, users: np.ndarray, items: int) -> np.ndarray:
-    scores = np.asarray(scores.toarray() if hasattr(scores, "toarray") else scores)
-    if scores.shape != (len(users), items) or scores.dtype.kind not in "fiub":
-        raise InputError(
-            f"Model `{model.name}`: `score` returned {scores.dtype} of shape {scores.shape}. "
-            f"It must return numbers of shape {(len(users), items)}: a row for each of `users` and "
-            "a column for each item."
-        )
-    if not scores.max() < np.inf:
-        raise InputError(
-            f"Model `{model.name}`: `score` returned NaN or +inf. Look for a division by zero, for "
-            "a user or item without training ratings. Use -inf for an item not to recommend."
-        )
-    return np.require(scores, np.float32 if scores.dtype == np.float32 else np.float64, ["C", "W"])
+class Seeded(Model):
+    """A model whose `train.seed` can be set apart from the split's."""
+
+    seed: Annotated[int, Field(ge=0)] | None = None
+    """Decides the model's random choices. Default: the experiment's seed."""
+
+
+def weights_for(model: Model) -> Weights:
+    return model.weights if isinstance(model, Weighted) else "graded"
+
+
+def own_seed(model: Model) -> int | None:
+    return model.seed if isinstance(model, Seeded) else None
+
+
+def training_for(model: Model, train: Training) -> Training:
+    """The training part as this model sees it."""
+    seed = own_seed(model)
+    feedback = train.feedback.weighted(weights_for(model))
+    return replace(train, feedback=feedback, seed=train.seed if seed is None else seed)

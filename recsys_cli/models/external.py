@@ -17,10 +17,11 @@ from recsys_cli.data.read.chunks import chunks_of
 from recsys_cli.data.read.source import Source, reporting_damage
 from recsys_cli.data.read.table import read_table
 from recsys_cli.data.settings import Columns, ConfigPaths, Reading
+from recsys_cli.evaluation.task import Query
 from recsys_cli.kernels.ranking import Lists, rank_sparse
 from recsys_cli.kernels.sparse import Csr, select, take_rows
 from recsys_cli.models.base import Model
-from recsys_cli.models.training import Request, Training
+from recsys_cli.models.training import Training
 from recsys_cli.support.console import counted, log
 from recsys_cli.support.digest import file_digest
 from recsys_cli.support.errors import InputError
@@ -52,8 +53,8 @@ class File(Model):
         return file_digest(self.file_for(split))
 
     @classmethod
-    def rank(cls, models: Sequence[Self], train: Training, request: Request) -> list[Lists]:
-        path, data = models[0].file_for(request.split), train.feedback.data
+    def rank_family(cls, models: Sequence[Self], train: Training, query: Query) -> list[Lists]:
+        path, data = models[0].file_for(query.split), train.feedback.data
         with reporting_damage(path):
             run, trec = _read(Source((path,)))
         users = _places(data.user_ids, _decoded(run.user_ids, data.user_ids, trec))
@@ -70,7 +71,7 @@ class File(Model):
         if unknown := len(run) - len(scores.indices):
             log.warning(f"{path}: left out {counted(unknown, 'row')} with ids not in the data.")
         scores = Csr(scores.indptr, scores.indices, scores.data.astype(float), data.shape[1])
-        return [rank_sparse(request.users, scores, request.candidates, request.n)]
+        return [rank_sparse(query.users, scores, query.candidates, query.n)]
 
 
 def _read(source: Source) -> tuple[Interactions, bool]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from recsys_cli.kernels.random import seed_from
 from recsys_cli.kernels.sparse import Csr
-from recsys_cli.models.training import blocks_of
+from recsys_cli.models.work import blocks_of
 from recsys_cli.support.cache import Arrays
 
 

@@ -8,7 +8,7 @@ from pydantic import Field
 from recsys_cli.kernels.factors import solve_rows
 from recsys_cli.kernels.sparse import Csr
 from recsys_cli.kernels.vectors import GROUP, shape_for
-from recsys_cli.models.base import Model
+from recsys_cli.models.base import Seeded, Weighted
 from recsys_cli.models.factorization import gathered, row_blocks, uniform_start
 from recsys_cli.models.training import Training
 from recsys_cli.support import threads
@@ -22,7 +22,7 @@ class Factors(NamedTuple):
     """The users who have a weight above 0."""
 
 
-class Ials(Model):
+class Ials(Seeded, Weighted):
     """Matrix factorisation of the preferences r > 0, with confidence 1 + alpha r."""
 
     name = "ials"

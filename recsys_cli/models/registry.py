@@ -8,20 +8,27 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType
 
+from recsys_cli.models import linear, neighbors, relevance
 from recsys_cli.models.base import Model
 from recsys_cli.models.baselines import Average, Popularity, Random
-from recsys_cli.models.ease import Ease
 from recsys_cli.models.external import File
 from recsys_cli.models.ials import Ials
-from recsys_cli.models.knn import ItemKnn, Rp3Beta, UserKnn
-from recsys_cli.models.relevance import Rm1, Rm2
 from recsys_cli.support.console import log
 from recsys_cli.support.digest import digest
 from recsys_cli.support.errors import InputError
 
 ENTRY_POINTS = "recsys.models"
 PLUGIN_PREFIX = "recsys_plugin_"
-BUILT_IN = (UserKnn, ItemKnn, Rm1, Rm2, Ials, Ease, Rp3Beta, Popularity, Average, Random, File)
+BUILT_IN: tuple[type[Model], ...] = (
+    *neighbors.MODELS,
+    *relevance.MODELS,
+    Ials,
+    *linear.MODELS,
+    Popularity,
+    Average,
+    Random,
+    File,
+)
 
 Plugin = str | Path | type[Model]
 Registry = dict[str, type[Model]]
@@ -85,3 +92,13 @@ def failure_in(file: str, error: Exception) -> str:
 def source_file(model: type[Model]) -> str | None:
     """The file of a model that is not built in, if it has one."""
     return None if model in BUILT_IN else getattr(inspect.getmodule(model), "__file__", None)
+
+
+def is_cached(model: Model) -> bool:
+    """What a user's model depends on cannot be known, so its class must vouch for it."""
+    return type(model) in BUILT_IN or vars(type(model)).get("cache_version") is not None
+
+
+def version_of(model: Model) -> object:
+    """A plugin's module is named after its source, so an edit counts as a new version too."""
+    return type(model).__module__, model.cache_version

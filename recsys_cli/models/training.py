@@ -1,61 +1,12 @@
-"""What a model is given."""
+"""What a model is fitted on."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol
-
-import numpy as np
+from typing import Any
 
 from recsys_cli.data.feedback import Feedback
-from recsys_cli.kernels.ranking import Candidates, Lists
-from recsys_cli.support.cache import Arrays
-
-# A block's cost is counted in sparse additions, about a nanosecond each.
-SMALLEST_BLOCK = 8e6
-LARGEST_BLOCK = 5e8
-BLOCK_BYTES = 64e6
-
-
-class Work(Protocol):
-    """Runs pure functions on threads or on a cluster, and keeps what a restart could use."""
-
-    def map(
-        self,
-        task: Callable[..., Arrays],
-        blocks: Sequence[np.ndarray],
-        *shared: Any,
-        title: str = "",
-    ) -> list[Arrays]:
-        """`task(block, *shared)` for each block. A `title`, unique in the model, saves progress."""
-
-    def iterate(
-        self, step: Callable[[int, Arrays], Arrays], state: Arrays, times: int, title: str
-    ) -> Arrays:
-        """`state = step(n, state)` for each n below `times`."""
-
-
-def blocks_of(
-    rows: np.ndarray, costs: np.ndarray | float, sizes: np.ndarray | float = 0
-) -> list[np.ndarray]:
-    """Cut `rows` into runs of like cost, whose `sizes` in bytes stay small.
-
-    The cuts never depend on the number of workers, so no result does.
-    """
-    costs = np.broadcast_to(costs, len(rows))
-    limit = min(max(costs.sum() / 256, SMALLEST_BLOCK), LARGEST_BLOCK)
-    filled = np.cumsum(np.maximum(costs / limit, sizes / BLOCK_BYTES) + 1e-12)
-    count = np.ceil(filled[-1])
-    numbers = np.ceil(filled / filled[-1] * count)
-    return np.split(rows, np.flatnonzero(np.diff(numbers)) + 1)
-
-
-def joined(parts: list[Arrays]) -> list[Lists]:
-    """The lists of each setting, from blocks of users that each gave items and scores of all."""
-    return [
-        Lists(*(np.concatenate([part[field][setting] for part in parts]) for field in (0, 1)))
-        for setting in range(len(parts[0][0]))
-    ]
+from recsys_cli.models.work import Work
+from recsys_cli.support.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -68,7 +19,7 @@ class Training:
 
     @cached_property
     def weights(self) -> Any:
-        """A SciPy CSR array, users x items, of max(rating - threshold, 0), without its zeros."""
+        """A SciPy CSR array, users x items, of the weights above 0."""
         return self.feedback.user_items.to_scipy()
 
     @cached_property
@@ -77,19 +28,20 @@ class Training:
         return self.feedback.data.ratings.to_scipy()
 
     @cached_property
+    def times(self) -> Any:
+        """A SciPy CSR array with the entries of `ratings`, holding their times in seconds."""
+        data = self.feedback.data
+        if data.times is None:
+            raise InputError(
+                "A model asks for `train.times`, but the data has no times that can be read. "
+                "Set `dataset.columns.timestamp`, or `dataset.ordered: true`."
+            )
+        return data.ratings.with_data(data.times).to_scipy()
+
+    @cached_property
     def user_ids(self) -> list[str]:
         return list(self.feedback.data.user_ids.to_pylist())
 
     @cached_property
     def item_ids(self) -> list[str]:
         return list(self.feedback.data.item_ids.to_pylist())
-
-
-class Request(NamedTuple):
-    """The lists that are wanted: the best n candidates of each of `users`."""
-
-    users: np.ndarray
-    candidates: Candidates
-    n: int
-    split: int
-    """Counted from 1."""

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from recsys_cli.evaluation.bias import MetricValue
-from recsys_cli.evaluation.judge import Judge
+from recsys_cli.evaluation.evaluator import Evaluator
 from recsys_cli.kernels.ranking import NO_ITEM, Lists
 from recsys_cli.kernels.sparse import totals
 from recsys_cli.results.folder import Results
@@ -30,13 +30,13 @@ class Recorder:
         }
         self._rows: dict[str, list[dict[str, Any]]] = defaultdict(list)
 
-    def add_split(self, split: int, judge: Judge) -> None:
+    def add_split(self, split: int, evaluator: Evaluator) -> None:
         """What the figures need to know about the training part."""
-        feedback, data = judge.feedback, judge.split.train
+        feedback, data = evaluator.feedback, evaluator.split.train
         self._logs["users.parquet"].add(
             split=split,
-            user=ids(judge.users, data.user_ids),
-            ratings=data.ratings.lengths[judge.users],
+            user=ids(evaluator.users, data.user_ids),
+            ratings=data.ratings.lengths[evaluator.users],
         )
         self._logs["items.parquet"].add(
             split=split,
@@ -47,12 +47,14 @@ class Recorder:
             mean_rating=feedback.mean_rating,
         )
 
-    def add_lists(self, label: str, split: int, judge: Judge, lists: Lists) -> None:
-        data, step = judge.split.train, max(1, _ROWS_AT_ONCE // judge.depth)
-        for start in range(0, len(judge.users), step):
-            users, items, scores = (part[start : start + step] for part in (judge.users, *lists))
+    def add_lists(self, label: str, split: int, evaluator: Evaluator, lists: Lists) -> None:
+        data, step = evaluator.split.train, max(1, _ROWS_AT_ONCE // evaluator.depth)
+        for start in range(0, len(evaluator.users), step):
+            users, items, scores = (
+                part[start : start + step] for part in (evaluator.users, *lists)
+            )
             listed = items != NO_ITEM
-            ranks = np.broadcast_to(np.arange(1, judge.depth + 1, dtype=np.int32), items.shape)
+            ranks = np.broadcast_to(np.arange(1, evaluator.depth + 1, dtype=np.int32), items.shape)
             self._logs["recommendations.parquet"].add(
                 model=label,
                 split=split,
@@ -63,14 +65,14 @@ class Recorder:
             )
 
     def add_metrics(
-        self, label: str, split: int, judge: Judge, measured: dict[str, MetricValue]
+        self, label: str, split: int, evaluator: Evaluator, measured: dict[str, MetricValue]
     ) -> None:
         for metric, (value, per_user) in measured.items():
             keys = {"model": label, "split": split}
             self._rows["per_split.csv"].append(keys | {"metric": metric, "value": value})
-            per_user = np.full(len(judge.users), np.nan) if per_user is None else per_user
+            per_user = np.full(len(evaluator.users), np.nan) if per_user is None else per_user
             known = ~np.isnan(per_user)
-            users = ids(judge.users[known], judge.split.train.user_ids)
+            users = ids(evaluator.users[known], evaluator.split.train.user_ids)
             self._logs["per_user.parquet"].add(
                 **keys, user=users, metric=metric, value=per_user[known]
             )

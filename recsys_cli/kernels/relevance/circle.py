@@ -124,7 +124,7 @@ def mix(
     n: int,
     workspace: Workspace,
 ) -> int:
-    """Put each contender i on the workspace with sum_v `circle.weights[v]` p(i|v); return their number.
+    """Put each contender i in the workspace with sum_v `circle.weights[v]` p(i|v), and count.
 
     Items that no neighbour rated are ordered by c alone, so only the first n of them contend.
     """

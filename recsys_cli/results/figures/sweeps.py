@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import NullFormatter
 
 from recsys_cli.config.grid import describe
-from recsys_cli.models.relevance import SMOOTHING_PARAMETER
+from recsys_cli.models.relevance.models import SMOOTHING_PARAMETER
 from recsys_cli.results import observations
 from recsys_cli.results.escape import file_name, file_names
 from recsys_cli.results.figures.accuracy import BIN, by_profile_size

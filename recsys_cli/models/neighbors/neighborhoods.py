@@ -8,14 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from recsys_cli.data.feedback import Feedback
+from recsys_cli.evaluation.task import Query
 from recsys_cli.kernels.cooccurrence import DENSE_BYTES, Index
 from recsys_cli.kernels.neighbors import Search, nearest, search_for
 from recsys_cli.kernels.ranking import Candidates, Lists
 from recsys_cli.kernels.sparse import Csr, stack, sums_over_entries
 from recsys_cli.kernels.stages import Votes, in_stages, votes_for, votes_for_all
 from recsys_cli.kernels.voting import Ballot, vote
-from recsys_cli.models.similarity import Side, Similarity, Space
-from recsys_cli.models.training import Request, Training, Work, blocks_of, joined
+from recsys_cli.models.neighbors.similarity import Side, Similarity, Space
+from recsys_cli.models.training import Training
+from recsys_cli.models.work import Work, blocks_of, joined
 from recsys_cli.support import memory
 from recsys_cli.support.cache import Arrays
 
@@ -38,7 +40,7 @@ def working_memory(side: Side, size: int, ratings: int) -> float:
 
 
 def rank_by_neighbors(
-    side: Side, variants: Sequence[Variant], train: Training, request: Request
+    side: Side, variants: Sequence[Variant], train: Training, query: Query
 ) -> list[Lists]:
     groups: dict[Similarity, list[Variant]] = {}
     for variant in variants:
@@ -54,7 +56,7 @@ def rank_by_neighbors(
         ordered=[side == "user" or ballot.cuts[0] < size for ballot in ballots],
     )
     poll = _Poll(
-        space.index, search, ballots, _ratings(train.feedback, variants), train.work, request
+        space.index, search, ballots, _ratings(train.feedback, variants), train.work, query
     )
     if variants[0].of_profile:
         lists = poll.by_profile(side)
@@ -90,11 +92,11 @@ class _Poll:
     ballots: list[Ballot]
     ratings: Csr
     work: Work
-    request: Request
+    query: Query
 
     def by_target_user(self) -> list[Lists]:
         """A block's neighbours are used at once, and dropped."""
-        users, candidates, n, _ = self.request
+        users, candidates, n = self.query.users, self.query.candidates, self.query.n
         pairs = self._pairs[users]
         profile = len(self.ratings.indices) / self.ratings.height
         costs = self.index.cost[users] + pairs * (profile + 30)
@@ -146,7 +148,7 @@ class _Poll:
             yield in_stages(found, ballot.cuts, reverse)
 
     def _vote(self, factors: list[tuple[Csr, Votes]], title: str = "") -> list[Lists]:
-        users, candidates, n, _ = self.request
+        users, candidates, n = self.query.users, self.query.candidates, self.query.n
         costs = np.zeros(self.ratings.height)
         for (left, right), ballot in zip(factors, self.ballots):
             additions = right.rows.lengths.reshape(left.width, -1).sum(axis=1, dtype=float)

@@ -9,8 +9,9 @@ from pydantic import Field
 from recsys_cli.kernels.cooccurrence import build_index, fill_gram
 from recsys_cli.kernels.factors import multiply_rows
 from recsys_cli.kernels.sparse import Csr, take_rows
-from recsys_cli.models.base import Model
-from recsys_cli.models.training import Training, blocks_of
+from recsys_cli.models.base import Weighted
+from recsys_cli.models.training import Training
+from recsys_cli.models.work import blocks_of
 from recsys_cli.support import threads
 from recsys_cli.support.console import progress
 from recsys_cli.support.errors import InputError
@@ -26,7 +27,7 @@ class Inverse(NamedTuple):
     """1 / diag(P)"""
 
 
-class Ease(Model):
+class Ease(Weighted):
     """A linear item-to-item model in closed form. It holds an items x items matrix."""
 
     name = "ease"

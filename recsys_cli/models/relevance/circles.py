@@ -7,15 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from recsys_cli.data.feedback import Feedback
+from recsys_cli.evaluation.task import Query
 from recsys_cli.kernels.cooccurrence import Index
 from recsys_cli.kernels.neighbors import Search, nearest, search_for
 from recsys_cli.kernels.ranking import Candidates, Lists, best_first, empty_lists, rank_shared
 from recsys_cli.kernels.relevance import Neighborhoods, Smoothings, languages, rank_by_relevance
 from recsys_cli.kernels.relevance.pooled import rank_pooled
 from recsys_cli.kernels.sparse import Csr, indptr_of
-from recsys_cli.models.neighborhoods import PAIR_BYTES
-from recsys_cli.models.similarity import Similarity, Space
-from recsys_cli.models.training import Request, Training, blocks_of, joined
+from recsys_cli.models.neighbors.neighborhoods import PAIR_BYTES
+from recsys_cli.models.neighbors.similarity import Similarity, Space
+from recsys_cli.models.training import Training
+from recsys_cli.models.work import blocks_of, joined
 from recsys_cli.support.cache import Arrays
 
 POOLED_FROM_MEMBERS = 100
@@ -64,17 +66,17 @@ def _log(values: np.ndarray) -> np.ndarray:
         return np.log(values)
 
 
-def _scorer(feedback: Feedback, request: Request) -> _Scorer:
+def _scorer(feedback: Feedback, query: Query) -> _Scorer:
     collection = feedback.popularity / (feedback.popularity.sum() or 1)
-    order = best_first(_log(collection), request.candidates)
-    return _Scorer(feedback.user_items, collection, order, request.candidates, request.n)
+    order = best_first(_log(collection), query.candidates)
+    return _Scorer(feedback.user_items, collection, order, query.candidates, query.n)
 
 
 def rank_in_clusters(
-    estimates: Sequence[Estimate], clusters: np.ndarray, train: Training, request: Request
+    estimates: Sequence[Estimate], clusters: np.ndarray, train: Training, query: Query
 ) -> list[Lists]:
     """`clusters` has each user's, or -1 for a user in none."""
-    scorer, users, clusters = _scorer(train.feedback, request), request.users, clusters + 1
+    scorer, users, clusters = _scorer(train.feedback, query), query.users, clusters + 1
     sizes, ratings = np.bincount(clusters), np.bincount(clusters, scorer.weights.lengths)
     starts, members = indptr_of(sizes), np.argsort(clusters, kind="stable").astype(np.uint32)
     lasts = np.where(clusters > 0, starts[clusters + 1], 0)
@@ -82,7 +84,7 @@ def rank_in_clusters(
     saving = (sizes - POOLED_FROM_MEMBERS) * ratings
     pooled = (saving > POOLED_ITEM_PAIR_COST * scorer.weights.width**2)[clusters[users]]
     second = np.array([estimate.second for estimate in estimates])
-    lists = empty_lists(len(estimates), len(users), request.n)
+    lists = empty_lists(len(estimates), len(users), query.n)
 
     def fill(settings: np.ndarray, task: Callable, blocks: list[np.ndarray], title: str) -> None:
         smoothings = scorer.smoothings(list(compress(estimates, settings)))
@@ -127,10 +129,10 @@ def rank_among_nearest(
     estimates: Sequence[Estimate],
     circles: Sequence[tuple[str, int]],
     train: Training,
-    request: Request,
+    query: Query,
 ) -> list[Lists]:
     """`circles` has the similarity and k of each estimate."""
-    scorer, users = _scorer(train.feedback, request), request.users
+    scorer, users = _scorer(train.feedback, query), query.users
     weights, kinds = scorer.weights, list(dict.fromkeys(kind for kind, _ in circles))
     groups: dict[tuple[int, int], list[int]] = {}
     for number, (kind, k) in enumerate(circles):

@@ -5,15 +5,16 @@ from typing import ClassVar, Literal, Self
 
 from pydantic import Field
 
+from recsys_cli.evaluation.task import Query
 from recsys_cli.kernels.ranking import Lists
-from recsys_cli.models.all_neighbors import quicker_regrouped, rank_regrouped
-from recsys_cli.models.base import Amount, Model, NeighborCount
-from recsys_cli.models.neighborhoods import Variant, rank_by_neighbors, working_memory
-from recsys_cli.models.similarity import Side, Similarity, SimilarityName
-from recsys_cli.models.training import Request, Training
+from recsys_cli.models.base import Amount, NeighborCount, Weighted
+from recsys_cli.models.neighbors.all_neighbors import quicker_regrouped, rank_regrouped
+from recsys_cli.models.neighbors.neighborhoods import Variant, rank_by_neighbors, working_memory
+from recsys_cli.models.neighbors.similarity import Side, Similarity, SimilarityName
+from recsys_cli.models.training import Training
 
 
-class _Neighborhood(Model):
+class _Neighborhood(Weighted):
     side: ClassVar[Side]
     k: NeighborCount = 100
     """The number of neighbours, or `all`."""
@@ -27,13 +28,13 @@ class _Neighborhood(Model):
         return self.name, variant.similarity.source, variant.of_profile
 
     @classmethod
-    def rank(cls, models: Sequence[Self], train: Training, request: Request) -> list[Lists]:
+    def rank_family(cls, models: Sequence[Self], train: Training, query: Query) -> list[Lists]:
         size = train.feedback.data.shape[cls.side == "item"]
         variants = [model.variant(size) for model in models]
         regrouped = quicker_regrouped(variants, train.feedback) if cls.side == "item" else []
-        lists = dict(zip(regrouped, rank_regrouped(regrouped, train, request))) if regrouped else {}
+        lists = dict(zip(regrouped, rank_regrouped(regrouped, train, query))) if regrouped else {}
         if rest := [variant for variant in variants if variant not in lists]:
-            lists |= zip(rest, rank_by_neighbors(cls.side, rest, train, request))
+            lists |= zip(rest, rank_by_neighbors(cls.side, rest, train, query))
         return [lists[variant] for variant in variants]
 
     def working_memory(self, users: int, items: int, ratings: int) -> float:

@@ -9,11 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from recsys_cli.data.feedback import Feedback
+from recsys_cli.evaluation.task import Query
 from recsys_cli.kernels.ranking import Candidates, Lists, rank_rows
 from recsys_cli.kernels.sparse import row_sums, sums_over_entries
-from recsys_cli.models.neighborhoods import Variant
-from recsys_cli.models.similarity import Similarity, gram_row_sums
-from recsys_cli.models.training import Request, Training, blocks_of, joined
+from recsys_cli.models.neighbors.neighborhoods import Variant
+from recsys_cli.models.neighbors.similarity import Similarity, gram_row_sums
+from recsys_cli.models.training import Training
+from recsys_cli.models.work import blocks_of, joined
 from recsys_cli.support.cache import Arrays
 
 PAIR_COST = 10
@@ -41,8 +43,8 @@ class _Matrices(NamedTuple):
     d: np.ndarray
 
 
-def rank_regrouped(variants: Sequence[Variant], train: Training, request: Request) -> list[Lists]:
-    feedback, (users, candidates, n, _) = train.feedback, request
+def rank_regrouped(variants: Sequence[Variant], train: Training, query: Query) -> list[Lists]:
+    feedback, users, candidates, n = train.feedback, query.users, query.candidates, query.n
     norms, ratings = np.sqrt(row_sums(feedback.item_users, squared=True)), feedback.data.ratings
     matrices = _Matrices(
         feedback.user_items.to_scipy(),

@@ -10,15 +10,18 @@ from recsys_cli.data.splits import Split
 from recsys_cli.evaluation.accuracy import ACCURACY, Hits, Ranked
 from recsys_cli.evaluation.bias import BIAS, MetricValue, TopN
 from recsys_cli.evaluation.settings import Evaluation, name_and_cutoff
+from recsys_cli.evaluation.task import Query, Task
 from recsys_cli.kernels.ranking import Candidates, Lists, find_entries, rank_sparse
 from recsys_cli.kernels.sparse import Csr, totals
 from recsys_cli.support.digest import digest
 from recsys_cli.support.errors import InputError
 
 
-class Judge:
-    def __init__(self, split: Split, threshold: float, evaluation: Evaluation) -> None:
-        self.split, self.evaluation = split, evaluation
+class Evaluator:
+    def __init__(
+        self, split: Split, threshold: float, evaluation: Evaluation, seed: int = 0, number: int = 1
+    ) -> None:
+        self.split, self.evaluation, self.seed, self.number = split, evaluation, seed, number
         self.feedback = Feedback(split.train, threshold)
         self.relevant = positive_weights(split.test.ratings, threshold)
         if not len(self.relevant.indices):
@@ -42,10 +45,19 @@ class Judge:
         return Candidates(common, train.indptr, train.indices, False)
 
     @cached_property
+    def task(self) -> Task:
+        """All that models see of this split."""
+        query = Query(self.feedback, self.users, self.candidates, self.depth, split=self.number)
+        return Task(self.feedback, query)
+
+    @cached_property
     def fingerprint(self) -> str:
-        """Everything but the model that a list depends on."""
-        protocol = self.evaluation.candidates, self.evaluation.users, self.depth
-        return digest(self.split.fingerprint, self.feedback.threshold, protocol)
+        """A hash of all that a list's metric values depend on."""
+        return digest(self.split.fingerprint, self.task.fingerprint, self.evaluation, self.seed)
+
+    def complete(self, lists: Lists) -> Lists:
+        """A model's lists as they are measured and recorded."""
+        return lists
 
     @cached_property
     def _gains(self) -> Csr:

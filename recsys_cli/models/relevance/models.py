@@ -7,15 +7,16 @@ import numpy as np
 from pydantic import Field
 
 from recsys_cli.data.feedback import Feedback
+from recsys_cli.evaluation.task import Query
 from recsys_cli.kernels.ranking import Lists
 from recsys_cli.kernels.sparse import row_sums
-from recsys_cli.models.base import Amount, Model, NeighborCount
-from recsys_cli.models.circles import Estimate, rank_among_nearest, rank_in_clusters
-from recsys_cli.models.knn import at_most
-from recsys_cli.models.neighborhoods import working_memory
-from recsys_cli.models.ppc import cluster_users
-from recsys_cli.models.similarity import Similarity, SimilarityName
-from recsys_cli.models.training import Request, Training
+from recsys_cli.models.base import Amount, NeighborCount, Seeded, Weighted
+from recsys_cli.models.neighbors.knn import at_most
+from recsys_cli.models.neighbors.neighborhoods import working_memory
+from recsys_cli.models.neighbors.similarity import Similarity, SimilarityName
+from recsys_cli.models.relevance.circles import Estimate, rank_among_nearest, rank_in_clusters
+from recsys_cli.models.relevance.ppc import cluster_users
+from recsys_cli.models.training import Training
 
 SMOOTHING_PARAMETER = {
     "jelinek-mercer": "lambda",
@@ -25,7 +26,7 @@ SMOOTHING_PARAMETER = {
 }
 
 
-class _Relevance(Model):
+class _Relevance(Seeded, Weighted):
     smoothing: Literal["jelinek-mercer", "dirichlet", "absolute-discounting", "additive"] = (
         "absolute-discounting"
     )
@@ -76,14 +77,14 @@ class _Relevance(Model):
         return 1 / (s + prior), 0, prior / (s + prior)
 
     @classmethod
-    def rank(cls, models: Sequence[Self], train: Training, request: Request) -> list[Lists]:
+    def rank_family(cls, models: Sequence[Self], train: Training, query: Query) -> list[Lists]:
         estimates, first = [model.estimate(train.feedback) for model in models], models[0]
         if first.neighborhood == "ppc":
             clusters = cluster_users(train, first.clusters, first.iterations)
-            return rank_in_clusters(estimates, clusters, train, request)
+            return rank_in_clusters(estimates, clusters, train, query)
         users = train.feedback.user_items.height
         circles = [(model.similarity, at_most(model.k, users)) for model in models]
-        return rank_among_nearest(estimates, circles, train, request)
+        return rank_among_nearest(estimates, circles, train, query)
 
     def working_memory(self, users: int, items: int, ratings: int) -> float:
         if self.neighborhood == "ppc":

@@ -1,0 +1,41 @@
+"""The fitted state of factor models: a score is a user's vector times an item's."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recsys_cli.evaluation.task import Query
+from recsys_cli.kernels.factors import multiply_rows
+from recsys_cli.kernels.sparse import Csr, take_rows
+from recsys_cli.models.fitted import Explanation, RowScorer
+
+
+@dataclass(frozen=True)
+class Factors(RowScorer):
+    """A user's vector is the sum over j of r(u, j) inputs[j], unless a subclass says otherwise."""
+
+    inputs: NDArray[np.floating]
+    """Items x factors."""
+    outputs: NDArray[np.floating]
+    """Factors x items."""
+
+    def vectors(self, histories: Csr, users: NDArray[np.int64] | None) -> NDArray[np.floating]:
+        """Histories x factors."""
+        vectors = np.zeros((histories.height, len(self.outputs)), self.inputs.dtype)
+        multiply_rows(histories, 0, self.inputs, vectors)
+        return vectors
+
+    def terms(self, history: Csr, user: int | None) -> NDArray[np.floating]:
+        """The items of one history x factors: what each adds to the user's vector."""
+        return self.inputs[history.indices] * history.data[:, None]
+
+    def scores(self, histories: Csr, users: NDArray[np.int64] | None) -> NDArray[np.floating]:
+        scores = self.vectors(histories, users) @ self.outputs
+        scores[histories.lengths == 0] = -np.inf
+        return scores
+
+    def explain(self, query: Query, user: int, items: NDArray[np.int32]) -> Explanation:
+        history = take_rows(query.histories.user_items, np.array([user]))
+        terms = self.terms(history, user if query.known else None).astype(float)
+        return Explanation("item", history.indices, (terms @ self.outputs[:, items]).T)

@@ -1,0 +1,55 @@
+"""How a model hands its work to threads or workers: as pure functions of blocks of rows."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
+
+import numpy as np
+
+from recsys_cli.kernels.ranking import Lists
+from recsys_cli.support.cache import Arrays
+
+# A block's cost is counted in sparse additions, about a nanosecond each.
+SMALLEST_BLOCK = 8e6
+LARGEST_BLOCK = 5e8
+BLOCK_BYTES = 64e6
+
+
+class Work(Protocol):
+    """Runs pure functions on threads or on a cluster, and keeps what a restart could use."""
+
+    def map(
+        self,
+        task: Callable[..., Arrays],
+        blocks: Sequence[np.ndarray],
+        *shared: Any,
+        title: str = "",
+    ) -> list[Arrays]:
+        """`task(block, *shared)` for each block. A `title`, unique in the model, saves progress."""
+
+    def iterate(
+        self, step: Callable[[int, Arrays], Arrays], state: Arrays, times: int, title: str
+    ) -> Arrays:
+        """`state = step(n, state)` for each n below `times`."""
+
+
+def blocks_of(
+    rows: np.ndarray, costs: np.ndarray | float, sizes: np.ndarray | float = 0
+) -> list[np.ndarray]:
+    """Cut `rows` into runs of like cost, whose `sizes` in bytes stay small.
+
+    The cuts never depend on the number of workers, so no result does.
+    """
+    costs = np.broadcast_to(costs, len(rows))
+    limit = min(max(costs.sum() / 256, SMALLEST_BLOCK), LARGEST_BLOCK)
+    filled = np.cumsum(np.maximum(costs / limit, sizes / BLOCK_BYTES) + 1e-12)
+    count = np.ceil(filled[-1])
+    numbers = np.ceil(filled / filled[-1] * count)
+    return np.split(rows, np.flatnonzero(np.diff(numbers)) + 1)
+
+
+def joined(parts: list[Arrays]) -> list[Lists]:
+    """The lists of each setting, from blocks of users that each gave items and scores of all."""
+    return [
+        Lists(*(np.concatenate([part[field][setting] for part in parts]) for field in (0, 1)))
+        for setting in range(len(parts[0][0]))
+    ]
