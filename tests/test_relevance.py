@@ -10,7 +10,8 @@ from contract import PROTOCOLS, check
 from helpers import evaluator_of, interactions, random_split, rank, run
 
 from recsys_cli.kernels.sparse import Csr
-from recsys_cli.models import circles, ppc, relevance
+from recsys_cli.models.relevance import circles, ppc
+from recsys_cli.models.relevance import models as relevance
 
 
 @pytest.mark.parametrize("candidates", PROTOCOLS)

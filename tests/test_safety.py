@@ -149,10 +149,10 @@ KILLER = """
 import os, pathlib, signal, sys
 from recsys_cli.cli import main
 from recsys_cli.engine import checkpoints
-from recsys_cli.models import training
+from recsys_cli.models import work
 
 checkpoints.LEAST_SECONDS = checkpoints.SECONDS_PER_BYTE = 0
-training.SMALLEST_BLOCK = 3000
+work.SMALLEST_BLOCK = 3000
 where, left, replace = sys.argv[1], int(sys.argv[2]), pathlib.Path.replace
 
 def dying(self, target):
