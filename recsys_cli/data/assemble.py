@@ -14,11 +14,7 @@ from recsys_cli.kernels.sparse import Csr
 from recsys_cli.support.errors import InputError
 
 
-class TimesNeeded(Exception):
-    """Ratings conflict, and the time column that would settle them was not read."""
-
-
-def assemble(files: list[Events], rule: str | None) -> list[Interactions]:
+def assemble(files: list[Events], rule: str | None, repeats: bool = False) -> list[Interactions]:
     """Each file's interactions, all over the same users and items."""
     for events in files:
         if not events.rows:
@@ -33,7 +29,15 @@ def assemble(files: list[Events], rule: str | None) -> list[Interactions]:
         pieces = {"rating": events.ratings, "time": times}
         columns = {"user": users.pop(0), "item": items.pop(0)}
         columns |= {name: join(column) for name, column in pieces.items() if column}
-        parts.append(arrange(columns, user_ids, item_ids, rule, events.place_of, events.has_times))
+        if repeats:
+            arrange(dict(columns), user_ids, item_ids, rule, events.place_of)
+            order = np.lexsort((columns["time"], columns["item"], columns["user"]))
+            starts = np.searchsorted(columns["user"][order], np.arange(len(user_ids) + 1))
+            ratings = columns.get("rating", np.ones(len(order), np.float32))[order]
+            rows = Csr(starts, columns["item"][order], ratings, len(item_ids))
+            parts.append(Interactions(user_ids, item_ids, rows, columns["time"][order]))
+        else:
+            parts.append(arrange(columns, user_ids, item_ids, rule, events.place_of))
     return parts
 
 
@@ -50,7 +54,6 @@ def arrange(
     item_ids: pa.Array,
     rule: str | None,
     place_of: Callable[[int], str] = str,
-    has_times: bool = False,
 ) -> Interactions:
     """`columns` holds user and item indices, and perhaps rating and time. It is used up."""
     starts, former_row = sort_rows(columns.pop("user"), columns, len(user_ids))
@@ -86,8 +89,6 @@ def arrange(
         winners = np.maximum.reduceat(rows * current, firsts)
         merged = ratings[winners]
         conflicts = np.flatnonzero(current & (ratings != np.repeat(merged, sizes)))
-        if len(conflicts) and has_times and times is None:
-            raise TimesNeeded
         if len(conflicts) and rule is None:
             winner = winners[np.searchsorted(winners, conflicts[0])]
             raise complaint(conflicts[0], winner, "in two ways, and no time tells which is later")

@@ -3,13 +3,17 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from recsys_cli.data.checksums import SHA256
+
+Counts = tuple[int | None, int | None, int | None]
+
 
 @dataclass(frozen=True)
 class Entry:
     title: str
     licence: str
     citation: str
-    counts: tuple[int | None, int | None, int | None]
+    counts: Counts
     """The published numbers of ratings, users and items."""
     file: str = ""
     """A pattern for the name of the ratings file. Without it, the data is its own split."""
@@ -17,12 +21,30 @@ class Entry:
     """The names of (train, test) files."""
     format: str = "table"
     reading: dict[str, Any] = field(default_factory=dict)
+    """The keys of `dataset` that say how to read the files."""
+    column_names: tuple[str, ...] = ()
+    """What `keep` and `test_only` may call the columns of a file without a header."""
+    duplicates: str | None = None
+    """The rule for repeated pairs, unless the config has one."""
+    counts_lines: bool = False
+    """Whether the published number of ratings counts a repeated pair each time."""
+    candidates: str = ""
+    """The name of a file that lists each user's negative items."""
+    propensities: str = ""
+    """The name of a file with the chance that each rating is observed."""
     archive: str = ""
     """The file as it is distributed."""
     url: str = ""
     checksum: str = ""
     by_hand: str = ""
     """How to get a set that cannot be downloaded."""
+    files: dict[str, str | None] = field(default_factory=dict)
+    """In place of an archive: each file below `url`, with its checksum if one is known."""
+
+    def required(self) -> list[str]:
+        """A pattern for each file that must be there."""
+        split = [file for pair in self.own_split for file in pair]
+        return [self.file] if self.file else list(self.files) or split
 
 
 _GROUPLENS = "https://files.grouplens.org/datasets/"
@@ -30,10 +52,16 @@ _ZENODO = "https://zenodo.org/records/6090214/files/"
 _NOT_SHARED = "research use only; may not be redistributed"
 _NON_COMMERCIAL = "non-commercial use only"
 _CELMA = "Celma, Music Recommendation and Discovery in the Long Tail, Springer 2010; Last.fm"
+_GITHUB = "https://raw.githubusercontent.com/"
+_SOURCES_TERMS = "research use, under the terms of the original data"
 _THREE_COLUMNS = {"columns": {"user": 1, "item": 2, "rating": 3, "timestamp": None}}
+_FOUR_COLUMNS = {"columns": {"user": 1, "item": 2, "rating": 3, "timestamp": 4}}
+_NO_RATINGS = {"columns": {"user": 1, "item": 2, "rating": None, "timestamp": 4}}
+_NCF_FILES = ["ml-1m.train.rating", "ml-1m.test.rating", "ml-1m.test.negative"]
+_USUAL_NAMES = ("user", "item", "rating", "timestamp")
 
 
-def _movielens(size: str, counts: tuple[int, int, int], file: str, **more: Any) -> Entry:
+def _movielens(size: str, counts: Counts, file: str, **more: Any) -> Entry:
     archive = f"ml-{size.lower()}.zip"
     return Entry(
         f"MovieLens {size}",
@@ -41,10 +69,50 @@ def _movielens(size: str, counts: tuple[int, int, int], file: str, **more: Any) 
         "Harper and Konstan, The MovieLens Datasets: History and Context, ACM TiiS 2015",
         counts,
         file,
+        reading=_FOUR_COLUMNS,
+        column_names=_USUAL_NAMES,
         archive=archive,
         url=f"{_GROUPLENS}movielens/{archive}",
         **more,
     )
+
+
+def _lightgcn(name: str, title: str, counts: Counts, source: str) -> Entry:
+    return Entry(
+        f"{title} (LightGCN's split)",
+        _SOURCES_TERMS,
+        f"He et al., LightGCN, SIGIR 2020; the split of Wang et al., SIGIR 2019; {source}",
+        counts,
+        own_split=(("train.txt", "test.txt"),),
+        format="adjacency",
+        duplicates="latest",
+        url=f"{_GITHUB}gusye1234/LightGCN-PyTorch/947ca2b3b1d2d3545b114145710cb06c4e57b3d2/"
+        f"data/{name}/",
+        files=_with_checksums(name, ["train.txt", "test.txt"]),
+    )
+
+
+def _umap22(name: str, title: str, counts: Counts, folder: str) -> Entry:
+    own_split = tuple((f"{fold}/train.tsv", f"{fold}/test.tsv") for fold in range(5))
+    return Entry(
+        f"{title} (UMAP 2022 splits)",
+        _SOURCES_TERMS,
+        "Anelli et al., Top-N Recommendation Algorithms: A Quest for the State-of-the-Art, "
+        "UMAP 2022",
+        counts,
+        own_split=own_split,
+        reading=_NO_RATINGS,
+        column_names=_USUAL_NAMES,
+        duplicates="latest",
+        counts_lines=True,
+        url=f"{_GITHUB}sisinflab/Top-N-Recommendation-Algorithms-A-Quest-for-the-State-of-the-Art/"
+        f"2e6645ed27fbfd7b84f02c50ab9dccc435b60b1a/data/{folder}/splitting/",
+        files=_with_checksums(name, [file for pair in own_split for file in pair]),
+    )
+
+
+def _with_checksums(name: str, files: list[str]) -> dict[str, str | None]:
+    return {file: SHA256.get(name, {}).get(file) for file in files}
 
 
 CATALOGUE = {
@@ -122,6 +190,8 @@ CATALOGUE = {
         (17_559_530, 359_347, None),
         "usersha1-artmbid-artname-plays.tsv",
         format="lastfm-360k",
+        duplicates="sum",
+        counts_lines=True,
         archive="lastfm-dataset-360K.tar.gz",
         url=f"{_ZENODO}lastfm-dataset-360K.tar.gz",
         checksum="md5:635e6ed3fc873aa4ba33aba0ebce02b1",
@@ -142,9 +212,10 @@ CATALOGUE = {
         "Cañamares and Castells, SIGIR 2017",
         (103_584, 1_054, 1_084),
         "data.txt|ratings.txt",
-        reading=_THREE_COLUMNS,  # The fourth column says whether the user knew the track.
+        reading=_THREE_COLUMNS,
+        column_names=("user", "item", "rating", "known"),
         archive="data.txt",
-        url="https://raw.githubusercontent.com/ir-uam/SIGIR2018/"
+        url=f"{_GITHUB}ir-uam/SIGIR2018/"
         "01d4c08e79772237ceac99231bfce314bbea6b77/datasets/cm100k/data.txt",
         checksum="sha256:d8d5f446a9ec6df158bf172426088e609a5c3f63eb87df7b805dd19b7dfa4402",
     ),
@@ -168,8 +239,30 @@ CATALOGUE = {
         (11_600, 290, 300),
         own_split=(("train.ascii", "test.ascii"),),
         format="matrix",
+        propensities="propensities.ascii",
         archive="coat.zip",
         url="https://www.cs.cornell.edu/~schnabts/mnar/coat.zip",
         checksum="sha256:6073d0b515ed1f6e830e4fead66dc76ad7991a7553eaa58e228b234a9d19daed",
     ),
+    "ncf-ml-1m": Entry(
+        "MovieLens 1M (NCF's split)",
+        _SOURCES_TERMS,
+        "He et al., Neural Collaborative Filtering, WWW 2017; GroupLens",
+        (1_000_209, 6_040, 3_706),
+        own_split=((_NCF_FILES[0], _NCF_FILES[1]),),
+        reading=_NO_RATINGS,
+        column_names=_USUAL_NAMES,
+        duplicates="latest",
+        candidates=_NCF_FILES[2],
+        url=f"{_GITHUB}hexiangnan/neural_collaborative_filtering/"
+        "4aab159e81c44b062c091bdaed0ab54ac632371f/Data/",
+        files=_with_checksums("ncf-ml-1m", _NCF_FILES),
+    ),
+    "gowalla": _lightgcn("gowalla", "Gowalla", (1_027_370, 29_858, 40_981), "SNAP"),
+    "yelp2018": _lightgcn("yelp2018", "Yelp 2018", (1_561_406, 31_668, 38_048), "Yelp"),
+    "amazon-book": _lightgcn("amazon-book", "Amazon books", (2_984_108, 52_643, 91_599), "McAuley"),
+    "umap22-ml-1m": _umap22(
+        "umap22-ml-1m", "MovieLens 1M", (571_531, 5_949, 2_810), "movielens_1m"
+    ),
+    "umap22-epinions": _umap22("umap22-epinions", "Epinions", (300_475, 8_485, 8_463), "epinions"),
 }

@@ -2,14 +2,16 @@
 
 import json
 import re
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from recsys_cli.data import store
-from recsys_cli.data.assemble import TimesNeeded, assemble
+from recsys_cli.data.assemble import arrange, assemble
 from recsys_cli.data.catalogue import CATALOGUE
 from recsys_cli.data.interactions import Interactions
 from recsys_cli.data.read.events import Events
@@ -36,24 +38,55 @@ class LoadReport:
     rows: dict[str, int] = field(default_factory=dict)
 
 
+@dataclass
+class Loaded:
+    """The data as read. All parts share one list of users and one of items."""
+
+    whole: Interactions | None
+    given: list[dict[str, Interactions]]
+    test_only: Interactions | None
+    report: LoadReport
+    rule: str
+
+    def merge(self, data: Interactions) -> Interactions:
+        """One rating for each pair, by the rule for duplicates."""
+        rows = data.ratings
+        columns = {"user": rows.row_indices(), "item": rows.indices, "rating": rows.data}
+        columns |= {} if data.times is None else {"time": data.times}
+        return arrange(columns, data.user_ids, data.item_ids, self.rule)
+
+    def __iter__(self) -> Iterator[Any]:
+        parts = [part for split in self.given for part in (split["train"], split["test"])]
+        return iter((parts or [self.merge(self.whole)], self.report))
+
+
+def _given_paths(splitting: Splitting) -> dict[str, list[Path]]:
+    keys = ("train", "test", "validation", "history")
+    return {key: paths for key in keys if (paths := getattr(splitting, key, []))}
+
+
 def load(
-    dataset: Dataset, splitting: Splitting, cache: Cache, frame: pa.Table | None = None
-) -> tuple[list[Interactions], LoadReport]:
-    """The data as one part, or for a given split as train, test, train, test and so on."""
+    dataset: Dataset,
+    splitting: Splitting,
+    cache: Cache,
+    frame: pa.Table | None = None,
+    times: bool = False,
+) -> Loaded:
+    """Read the data. `times` asks for times, if there are any, though the split needs none."""
     entry = CATALOGUE.get(dataset.name or "")
     layout = entry.format if entry else dataset.format
     if layout == "synthetic":
         frame = demo_ratings()
     sources = [] if frame is not None else _sources(dataset, splitting, layout)
     reading = Reading(**entry.reading) if entry else dataset
-    rule = dataset.duplicates or ("sum" if layout == "lastfm-360k" else None)
+    rule = dataset.duplicates or CATALOGUE.get(dataset.name or layout, dataset).duplicates
 
     def read(with_times: bool) -> tuple[list[Interactions], LoadReport]:
         if frame is not None:
             files = [read_frame(frame, reading, with_times)]
         else:
             files = [_read(source, layout, reading, with_times) for source in sources]
-        if with_times and not all(events.has_times for events in files):
+        if splitting.by_time and not all(events.has_times for events in files):
             raise InputError(
                 f"{files[0].name} has no times, which `split.method: {splitting.method}` needs. "
                 "Set `dataset.columns.timestamp`, or choose another method."
@@ -62,10 +95,9 @@ def load(
         account.rows = {"read": sum(events.rows for events in files)}
         if skipped := sum(events.skipped for events in files):
             account.rows["broken_lines_skipped"] = skipped
-        try:
-            parts = assemble(files, rule)
-        except TimesNeeded:
-            return read(with_times=True)
+        parts = assemble(files, rule, splitting.by_time)
+        if not (times or splitting.by_time):
+            parts = [replace(part, times=None) for part in parts]
         account.rows["after_duplicates"] = sum(map(len, parts))
         return parts, account
 
@@ -73,22 +105,32 @@ def load(
         large = sum(source.size() for source in sources) >= CACHED_FROM_BYTES
         stamps = [(source.stamp(), source.pattern) for source in sources]
     how = [getattr(reading, key) for key in Reading.keys()], reading.columns.resolved()  # noqa: SIM118
-    key = digest("data", stamps, layout, how, rule, splitting.by_time)
+    key = digest("data", stamps, layout, how, rule, splitting.by_time, times)
     if large and (arrays := cache.get(key)):
         parts, account = _unpack(arrays)
     else:
-        parts, account = read(splitting.by_time)
+        try:
+            parts, account = read(True)
+        except InputError:
+            if splitting.by_time:
+                raise
+            parts, account = read(False)
         if large:
             cache.put(key, _pack(parts, account))
     if layout == "synthetic":
         account.read_as = ["demo: synthetic ratings, generated from a fixed seed"]
     _report(dataset, parts, account, own_files=not splitting.train)
-    return parts, account
+    rule = rule or ("sum" if "no ratings" in account.read_as[0] else "latest")
+    if splitting.method != "given":
+        return Loaded(parts[0], [], None, account, rule)
+    keys = list(_given_paths(splitting)) or ["train", "test"]
+    given = [dict(zip(keys, parts[n:])) for n in range(0, len(parts), len(keys))]
+    return Loaded(None, given, None, account, rule)
 
 
 def _sources(dataset: Dataset, splitting: Splitting, layout: str) -> list[Source]:
     if splitting.train:
-        return [_at(path, layout) for pair in zip(splitting.train, splitting.test) for path in pair]
+        return [_at(path, layout) for row in zip(*_given_paths(splitting).values()) for path in row]
     if dataset.path:
         return [_at(dataset.path, layout)]
     name = str(dataset.name)
@@ -139,7 +181,10 @@ def _report(
     if dataset.name and own_files:
         entry, rows = CATALOGUE[dataset.name], sum(map(len, parts[:2]))
         lines = account.rows["read"] + account.rows.get("broken_lines_skipped", 0)
-        found = (lines if entry.format == "lastfm-360k" else rows, *parts[0].shape)
+        found = (
+            lines // max(len(entry.own_split), 1) if entry.counts_lines else rows,
+            *parts[0].shape,
+        )
         for noun, ours, published in zip(("ratings", "users", "items"), found, entry.counts):
             if published not in (None, ours):
                 log.warning(

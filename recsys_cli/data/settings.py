@@ -27,11 +27,18 @@ def _one_or_many(paths: object) -> object:
     return [paths] if isinstance(paths, str | Path) else paths
 
 
+def _as_words(values: object) -> object:
+    listed = values if isinstance(values, list | tuple) else [values]
+    return [str(value).lower() if isinstance(value, bool) else value for value in listed]
+
+
 ConfigPath = Annotated[Path, AfterValidator(_from_config_folder)]
 ConfigPaths = Annotated[
     list[ConfigPath], BeforeValidator(_one_or_many, json_schema_input_type=str | list[str])
 ]
-Format = Literal["table", "netflix", "lastfm-1k", "lastfm-360k", "matrix"]
+Format = Literal["table", "netflix", "lastfm-1k", "lastfm-360k", "matrix", "adjacency"]
+Selection = dict[str, Annotated[list[str], Field(min_length=1), BeforeValidator(_as_words)]]
+"""Values by column, which is a name or a position from 1. A row must match in every column."""
 Column = Annotated[int, Field(ge=1, strict=True)] | str | None
 
 

@@ -17,8 +17,8 @@ def gini(counts: np.ndarray) -> float:
     return float(places @ np.sort(counts) / (len(counts) * counts.sum()))
 
 
-def head_of(popularity: np.ndarray) -> np.ndarray:
-    return np.argsort(-popularity, kind="stable")[: int(np.ceil(HEAD_SHARE * len(popularity)))]
+def head_of(popularity: np.ndarray, share: float = HEAD_SHARE) -> np.ndarray:
+    return np.argsort(-popularity, kind="stable")[: int(np.ceil(share * len(popularity)))]
 
 
 def summary(parts: list[Interactions]) -> dict[str, str]:

@@ -4,8 +4,9 @@ import os
 import re
 import shutil
 import tempfile
+from importlib.metadata import version
 from pathlib import Path
-from urllib.parse import urljoin
+from typing import Literal
 
 from recsys_cli.data.catalogue import CATALOGUE
 from recsys_cli.data.read.source import Source, is_archive, matches
@@ -34,7 +35,7 @@ def find(name: str, pattern: str) -> Source | None:
     entry = CATALOGUE[name]
     for root in _roots():
         files = sorted(path for path in (root / name).rglob("*") if "__MACOSX" not in path.parts)
-        if unpacked := [path for path in files if matches(pattern, path.name)]:
+        if unpacked := [path for path in files if matches(pattern, path.as_posix())]:
             if entry.format != "netflix":
                 return Source((unpacked[0],), pattern)
             return Source(tuple(p for p in unpacked if p.parent == unpacked[0].parent), pattern)
@@ -46,12 +47,13 @@ def find(name: str, pattern: str) -> Source | None:
 
 
 def is_at_hand(name: str) -> bool:
-    entry = CATALOGUE[name]
-    return entry.format == "synthetic" or bool(find(name, entry.file or entry.own_split[0][0]))
+    return all(find(name, pattern) for pattern in CATALOGUE[name].required())
 
 
 def how_to_get(name: str) -> str:
     entry, folder = CATALOGUE[name], home(name).resolve()
+    if entry.files:
+        return f"Download {', '.join(entry.files)} from {entry.url} and put them in {folder}."
     if entry.url:
         return f"Download {entry.url} and put it in {folder}, unpacked or not."
     files = entry.archive or " and ".join(entry.own_split[0])
@@ -64,32 +66,57 @@ def obtain(name: str, pattern: str) -> Source:
         fetch(name)
     source = find(name, pattern)
     if source is None:
-        wanted = re.sub(r"\\", "", pattern)
+        wanted = pattern.replace("\\", "")
         raise InputError(f"{home(name)} lacks {wanted}. {how_to_get(name)}")
     return source
 
 
-def fetch(name: str) -> Path:
-    """Download a set, and move it into place once its checksum is right."""
-    import pooch
+def companion(name: str, kind: Literal["candidates", "propensities"]) -> Source:
+    """The file of this kind that was published with a set."""
+    file = getattr(CATALOGUE[name], kind)
+    if not file:
+        having = ", ".join(key for key, entry in CATALOGUE.items() if getattr(entry, kind))
+        raise InputError(f"`{name}` comes with no file of {kind}; {having} does. Give a path.")
+    return obtain(name, re.escape(file))
 
-    entry, folder = CATALOGUE[name], home(name)
+
+def fetch(name: str) -> Path:
+    """Download a set's archive, or those of its files that are missing. Returns the folder."""
+    entry = CATALOGUE[name]
     if not entry.url:
         raise InputError(f"{entry.title} is not on this machine. {how_to_get(name)}")
-    mirror = os.environ.get("RECSYS_MIRROR")
-    url = urljoin(mirror.rstrip("/") + "/", entry.archive) if mirror else entry.url
-    log.info(f"Downloading {entry.title} from {url} (licence: {entry.licence})")
+    mirror = os.environ.get("RECSYS_MIRROR", "").rstrip("/")
+    log.info(f"Downloading {entry.title} from {mirror or entry.url} (licence: {entry.licence})")
+    if entry.archive:
+        url = f"{mirror}/{entry.archive}" if mirror else entry.url
+        _download(name, entry.archive, url, entry.checksum)
+    for file, checksum in entry.files.items():
+        if not find(name, re.escape(file)):
+            url = f"{mirror}/{name}/{file}" if mirror else entry.url + file
+            _download(name, file, url, checksum)
+    return home(name)
+
+
+def _download(name: str, file: str, url: str, checksum: str | None) -> None:
+    """The file appears in the set's folder only once it is whole and its checksum is right."""
+    import pooch
+
     pooch.get_logger().setLevel("ERROR")
-    downloader = pooch.HTTPDownloader(progressbar=shows_progress(), timeout=TIMEOUT_SECONDS)
+    downloader = pooch.HTTPDownloader(
+        progressbar=shows_progress(),
+        timeout=TIMEOUT_SECONDS,
+        headers={"User-Agent": f"recsys-cli/{version('recsys-cli')}"},
+    )
+    target = home(name) / file
     with tempfile.TemporaryDirectory() as scratch:
-        registry, urls = {entry.archive: entry.checksum}, {entry.archive: url}
-        keeper = pooch.Pooch(scratch, "", registry, urls, retry_if_failed=RETRIES)
+        keeper = pooch.Pooch(scratch, "", {file: checksum}, {file: url}, retry_if_failed=RETRIES)
         try:
-            path = keeper.fetch(entry.archive, downloader=downloader)
+            path = keeper.fetch(file, downloader=downloader)
         except (OSError, ValueError) as error:
             corrupt = "hash of downloaded file" in str(error)
             cause = "its checksum is wrong" if corrupt else f"{type(error).__name__}: {error}"
             raise InputError(f"Could not download {url} ({cause}). {how_to_get(name)}") from None
-        folder.mkdir(parents=True, exist_ok=True)
-        partial = shutil.move(path, folder / f".{os.getpid()}.partial")
-    return Path(partial).replace(folder / entry.archive)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        # A copy gets the permissions of the umask. The download itself is private to its owner.
+        partial = shutil.copyfile(path, target.with_name(f".{os.getpid()}.partial"))
+    partial.replace(target)

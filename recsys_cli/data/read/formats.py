@@ -130,7 +130,20 @@ def read_matrix(source: Source, with_times: bool) -> Events:
     return events
 
 
+def read_adjacency(source: Source, with_times: bool) -> Events:
+    """A user, and then their items, on each line."""
+    events = Events(str(source), "adjacency lists")
+    for chunk in chunks_of(source, encoding=None):
+        rows = [line.split() for line in chunk.text().splitlines()]
+        users = pa.array([row[0] for row in rows for _ in row[1:]], pa.string())
+        items = pa.array([item for row in rows for item in row[1:]], pa.string())
+        fields = Fields({"user": users, "item": items}, Places(chunk.file, 1, unit="pair"))
+        events.add(to_batch(fields, _AS_WRITTEN, " "))
+    return events
+
+
 FIXED_FORMATS = {
+    "adjacency": read_adjacency,
     "netflix": read_netflix,
     "lastfm-1k": read_lastfm_1k,
     "lastfm-360k": read_lastfm_360k,

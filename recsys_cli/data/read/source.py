@@ -80,7 +80,8 @@ class Source:
 
 
 def matches(pattern: str, path: str) -> bool:
-    return bool(re.fullmatch(rf"({pattern})(\.gz|\.bz2|\.xz)?", PurePosixPath(path).name))
+    """Whether a path ends in a file of this pattern, compressed or not."""
+    return bool(re.search(rf"(^|/)({pattern})(\.gz|\.bz2|\.xz)?$", path))
 
 
 def _members(name: str, file: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
