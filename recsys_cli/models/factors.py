@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recsys_cli.evaluation.task import Query
-from recsys_cli.kernels.factors import multiply_rows
+from recsys_cli.kernels.linear import dense_product
 from recsys_cli.kernels.sparse import Csr, take_rows
 from recsys_cli.models.fitted import Explanation, RowScorer
 
@@ -22,13 +22,15 @@ class Factors(RowScorer):
 
     def vectors(self, histories: Csr, users: NDArray[np.int64] | None) -> NDArray[np.floating]:
         """Histories x factors."""
-        vectors = np.zeros((histories.height, len(self.outputs)), self.inputs.dtype)
-        multiply_rows(histories, 0, self.inputs, vectors)
-        return vectors
+        return dense_product(histories, self.inputs)
 
     def terms(self, history: Csr, user: int | None) -> NDArray[np.floating]:
         """The items of one history x factors: what each adds to the user's vector."""
         return self.inputs[history.indices] * history.data[:, None]
+
+    def first(self, count: int) -> "Factors":
+        """The model of the first `count` factors alone."""
+        return Factors(np.ascontiguousarray(self.inputs[:, :count]), self.outputs[:count])
 
     def scores(self, histories: Csr, users: NDArray[np.int64] | None) -> NDArray[np.floating]:
         scores = self.vectors(histories, users) @ self.outputs

@@ -1,6 +1,7 @@
 """What a model has learnt: something that ranks items for histories, and explains a score."""
 
-from typing import Literal, NamedTuple
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,9 +10,10 @@ from recsys_cli.evaluation.task import Query
 from recsys_cli.kernels.ranking import Candidates, Lists, rank_rows
 from recsys_cli.kernels.sparse import Csr, take_rows
 from recsys_cli.models.work import Work, blocks_of, joined
+from recsys_cli.support import threads
 from recsys_cli.support.cache import Arrays
 
-SCORES_AT_ONCE = 2_000_000
+SCORES_AT_ONCE = 8_000_000
 
 
 class Explanation(NamedTuple):
@@ -37,6 +39,24 @@ class Fitted:
         return None
 
 
+class Batch(NamedTuple):
+    """The part of a query whose scores are held at one time."""
+
+    histories: Csr
+    """A row for each of `users`."""
+    users: NDArray[np.int64]
+    known: bool
+    candidates: Candidates
+    n: int
+
+    @property
+    def training_rows(self) -> NDArray[np.int64] | None:
+        return self.users.copy() if self.known else None
+
+    def rank(self, scores: NDArray[np.floating]) -> Lists:
+        return rank_rows(scores, self.users, self.candidates, self.n)
+
+
 class RowScorer(Fitted):
     """A fitted model that gives a whole row of scores for each user."""
 
@@ -47,23 +67,46 @@ class RowScorer(Fitted):
         """
         raise NotImplementedError
 
+    def rank_batch(self, batch: Batch) -> Lists:
+        return batch.rank(self.scores(batch.histories, batch.training_rows))
+
+    @classmethod
+    def rank_batch_for_all(cls, scorers: Sequence[Self], batch: Batch) -> list[Lists]:
+        """Each scorer's lists. An override shares what their scores have in common."""
+        return [scorer.rank_batch(batch) for scorer in scorers]
+
     def rank(self, query: Query, work: Work) -> Lists:
-        blocks = blocks_of(query.users, len(query.candidates.common))
-        shared = self, query.histories.user_items, query.known, query.candidates, query.n
-        return joined(work.map(_rank_block, blocks, *shared, title="scoring"))[0]
+        return rank_together([self], query, work)[0]
+
+
+def rank_together(scorers: Sequence[RowScorer], query: Query, work: Work) -> list[Lists]:
+    """The lists of several scorers of one class, from one pass over the users."""
+    blocks = blocks_of(query.users, len(query.candidates.common))
+    shared = query.histories.user_items, query.known, query.candidates, query.n, *scorers
+    return joined(work.map(_rank_block, blocks, *shared, title="scoring"))
+
+
+def scoring_memory(users: int, items: int, width: int = 4) -> float:
+    """The bytes of one matrix of scores on each thread, at `width` bytes a score."""
+    return width * min(users * items, threads.count() * max(SCORES_AT_ONCE, items))
 
 
 def _rank_block(
     users: NDArray[np.int64],
-    scorer: RowScorer,
     histories: Csr,
     known: bool,
     candidates: Candidates,
     n: int,
+    *scorers: RowScorer,
 ) -> Arrays:
     count = min(len(users), len(users) * histories.width // SCORES_AT_ONCE + 1)
-    lists = []
-    for batch in np.array_split(users, count):
-        scores = scorer.scores(take_rows(histories, batch), batch.copy() if known else None)
-        lists.append(rank_rows(scores, batch, candidates, n))
-    return [np.concatenate(field)[None] for field in zip(*lists)]
+    lists = [
+        scorers[0].rank_batch_for_all(
+            scorers, Batch(take_rows(histories, part), part, known, candidates, n)
+        )
+        for part in np.array_split(users, count)
+    ]
+    return [
+        np.concatenate([[one.items for one in batch] for batch in lists], axis=1),
+        np.concatenate([[one.scores for one in batch] for batch in lists], axis=1),
+    ]

@@ -1,0 +1,36 @@
+"""The inner loops of the linear models."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recsys_cli.kernels.factors import multiply_rows
+from recsys_cli.kernels.jit import kernel, unsigned
+from recsys_cli.kernels.sparse import Csr
+
+
+def sparse_product(left: Csr, right: Csr, dtype: np.dtype) -> NDArray[np.floating]:
+    """The transpose of `left` times `right`, as a dense matrix."""
+    product = np.zeros((right.width, left.height), dtype)
+    _sparse_product(left, right, product)
+    return product
+
+
+@kernel
+def _sparse_product(left: Csr, right: Csr, product: NDArray[np.floating]) -> None:
+    for row in range(product.shape[1]):
+        for p in range(left.indptr[row], left.indptr[row + 1]):
+            middle, value = left.indices[p], np.float64(left.data[p])
+            for q in range(unsigned(right.indptr[middle]), unsigned(right.indptr[middle + 1])):
+                product[right.indices[q], row] += value * right.data[q]
+
+
+def dense_product(rows: Csr, dense: NDArray[np.floating]) -> NDArray[np.floating]:
+    """`rows` times `dense`."""
+    product = np.zeros((rows.height, dense.shape[1]), dense.dtype)
+    multiply_rows(rows, 0, dense, product)
+    return product
+
+
+def transposed_product(rows: Csr, dense: NDArray[np.floating]) -> NDArray[np.floating]:
+    """The transpose of `rows` times `dense`."""
+    return np.ascontiguousarray(dense_product(rows, dense).T)

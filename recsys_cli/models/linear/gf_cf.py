@@ -1,0 +1,109 @@
+"""GF-CF (Shen et al., "How Powerful is Graph Convolution for Recommendation?", CIKM 2021)."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from recsys_cli.data.feedback import Weights
+from recsys_cli.evaluation.task import Query
+from recsys_cli.kernels.linear import sparse_product, transposed_product
+from recsys_cli.kernels.ranking import Lists
+from recsys_cli.kernels.sparse import Csr, take_rows, transpose
+from recsys_cli.models.base import Amount, Weighted
+from recsys_cli.models.factors import Factors
+from recsys_cli.models.fitted import (
+    Batch,
+    Explanation,
+    RowScorer,
+    rank_together,
+    scoring_memory,
+)
+from recsys_cli.models.linear.svd import singular_vectors, svd_memory
+from recsys_cli.models.training import Training
+
+
+class GfCf(Weighted):
+    """A linear filter on the graph of users and items, plus an ideal low-pass filter.
+
+    W = N'N + alpha Di^-1/2 V V' Di^1/2. Du and Di hold the row and column sums of X,
+    N = Du^-1/2 X Di^-1/2, and V holds the first `factors` right singular vectors of N.
+    """
+
+    name = "gf-cf"
+    search_space = {
+        "factors": [8, 16, 32, 64, 128, 256, 512],
+        "alpha": [0, 0.03, 0.1, 0.2, 0.3, 0.5, 1, 3],
+    }
+    free_parameters = ("factors", "alpha")
+    symbols = {"alpha": "α"}
+
+    weights: Weights = "binary"
+    """What the model sees of r = max(rating - threshold, 0): r, 1 where r > 0, or ln(1 + r)."""
+    factors: int = Field(256, ge=1)
+    """The number of singular vectors that the low-pass filter lets through."""
+    alpha: Amount = Field(0.3, le=1e10)
+    """The weight of the low-pass filter."""
+
+    def fit(self, train: Training) -> "GraphFilter":
+        return self._filters([self], train)[0]
+
+    def family(self) -> Hashable:
+        return self.name
+
+    @classmethod
+    def rank_family(cls, models: Sequence[Self], train: Training, query: Query) -> list[Lists]:
+        return rank_together(cls._filters(models, train), query, train.work)
+
+    @classmethod
+    def _filters(cls, models: Sequence[Self], train: Training) -> list["GraphFilter"]:
+        x = train.feedback.user_items
+        users, items = np.sqrt(train.feedback.activity), np.sqrt(train.feedback.popularity)
+        values = x.data / np.repeat(users, x.lengths) / items[x.indices]
+        normalized = x.with_data(values.astype(np.float32))
+        counts = [model.factors if model.alpha else 0 for model in models]
+        vectors = singular_vectors(normalized, max(counts), train.work)
+        roots = np.where(items > 0, items, 1).astype(np.float32)[:, None]
+        largest, item_users = Factors(vectors / roots, (vectors * roots).T), transpose(normalized)
+        low_passes = {count: largest.first(count) for count in set(counts)}
+        return [GraphFilter(item_users, low_passes[n], m.alpha) for m, n in zip(models, counts)]
+
+    def working_memory(self, users: int, items: int, ratings: int) -> float:
+        vectors = svd_memory(users, items, ratings, self.factors if self.alpha else 0)
+        return vectors + 24 * ratings + 4 * scoring_memory(users, items)
+
+
+@dataclass(frozen=True)
+class GraphFilter(RowScorer):
+    """N'N is applied as two sparse products, because it can be far larger than N."""
+
+    item_users: Csr
+    """N transposed."""
+    low_pass: Factors
+    alpha: float
+
+    @classmethod
+    def rank_batch_for_all(cls, scorers: Sequence[Self], batch: Batch) -> list[Lists]:
+        linear, lists, last = scorers[0].linear_scores(batch.histories), [], None
+        for scorer in scorers:
+            if scorer.low_pass is not last:
+                last = scorer.low_pass
+                smooth = last.vectors(batch.histories, None) @ last.outputs
+            lists.append(batch.rank(linear + scorer.alpha * smooth))
+        return lists
+
+    def linear_scores(self, histories: Csr) -> NDArray[np.floating]:
+        overlaps = sparse_product(histories, self.item_users, np.dtype(np.float32))
+        scores = transposed_product(self.item_users, overlaps)
+        scores[histories.lengths == 0] = -np.inf
+        return scores
+
+    def explain(self, query: Query, user: int, items: NDArray[np.int32]) -> Explanation:
+        history = take_rows(query.histories.user_items, np.array([user]))
+        sources, targets = (take_rows(self.item_users, rows) for rows in (history.indices, items))
+        linear = (targets.to_scipy() @ sources.to_scipy().T).toarray() * history.data
+        smooth = self.low_pass.explain(query, user, items)
+        return smooth._replace(parts=linear + self.alpha * smooth.parts)

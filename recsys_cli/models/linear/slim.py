@@ -1,0 +1,105 @@
+"""SLIM (Ning and Karypis, "Sparse Linear Methods for Top-N Recommender Systems", ICDM 2011)."""
+
+from collections.abc import Hashable, Sequence
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from recsys_cli.data.feedback import Weights
+from recsys_cli.evaluation.task import Query
+from recsys_cli.kernels.elastic_net import LANES, Problem, regress
+from recsys_cli.kernels.ranking import Lists
+from recsys_cli.kernels.sparse import Csr, indptr_of, row_sums, select, stack, transpose
+from recsys_cli.models.base import Amount, NeighborCount, Weighted
+from recsys_cli.models.fitted import scoring_memory
+from recsys_cli.models.item_weights import ItemWeights
+from recsys_cli.models.training import Training
+from recsys_cli.models.work import blocks_of
+from recsys_cli.support import threads
+from recsys_cli.support.cache import Arrays
+
+
+class Slim(Weighted):
+    """A sparse item-to-item model, learnt by one elastic net regression for each item.
+
+    Column i of W minimises |x(i) - X w|^2 / 2U + alpha l1_ratio sum(w) + alpha (1 - l1_ratio)
+    |w|^2 / 2 over w >= 0 with w(i) = 0, where x(i) is column i of X, and U counts its users.
+    """
+
+    name = "slim"
+    search_space = {
+        "alpha": {"from": 1e-4, "to": 3, "log": True},
+        "l1_ratio": {"from": 1e-5, "to": 0.1, "log": True},
+        "k": [20, 50, 100, 200, 500, 1000],
+    }
+    free_parameters = ("k",)
+    symbols = {"alpha": "α"}
+
+    weights: Weights = "binary"
+    """What the model sees of r = max(rating - threshold, 0): r, 1 where r > 0, or ln(1 + r)."""
+    alpha: float = Field(0.05, gt=0, le=1e20)
+    """The strength of both penalties, as in scikit-learn's ElasticNet."""
+    l1_ratio: Amount = Field(1e-4, le=1)
+    """The share of `alpha` that goes to the L1 penalty."""
+    k: NeighborCount = 500
+    """How many of each item's largest weights are kept."""
+
+    def fit(self, train: Training) -> ItemWeights:
+        return ItemWeights(transpose(self._columns(train, self._kept(train))))
+
+    def family(self) -> Hashable:
+        return self.name, self.alpha, self.l1_ratio
+
+    @classmethod
+    def rank_family(cls, models: Sequence[Self], train: Training, query: Query) -> list[Lists]:
+        counts = [model._kept(train) for model in models]
+        columns = models[0]._columns(train, max(counts))
+        return [ItemWeights(transpose(_first(columns, k))).rank(query, train.work) for k in counts]
+
+    def _kept(self, train: Training) -> int:
+        return train.feedback.user_items.width if self.k == "all" else self.k
+
+    def _columns(self, train: Training, k: int) -> Csr:
+        """W transposed. Each row has its k largest weights, the largest first."""
+        user_items, item_users = train.feedback.user_items, train.feedback.item_users
+        penalty = self.alpha * np.count_nonzero(user_items.lengths)
+        problem = Problem(
+            item_users.with_data(item_users.data.astype(np.float32, copy=False)),
+            user_items,
+            row_sums(item_users, squared=True),
+            penalty * self.l1_ratio,
+            penalty * (1 - self.l1_ratio),
+        )
+        firsts = np.arange(0, item_users.height, LANES)
+        blocks = blocks_of(firsts, 50.0 * len(item_users.indices))
+        parts = train.work.map(_regress_block, blocks, problem, k, title="regressions")
+        lengths, sources, weights = map(np.concatenate, zip(*parts))
+        return Csr(indptr_of(lengths), sources, weights, item_users.height)
+
+    def working_memory(self, users: int, items: int, ratings: int) -> float:
+        kept = items * min(items if self.k == "all" else self.k, items)
+        solving = threads.count() * (LANES * (4 * users + 50 * items) + 30 * ratings)
+        return 24 * min(kept, 50 * ratings) + 12 * ratings + solving + scoring_memory(users, items)
+
+
+def _regress_block(firsts: NDArray[np.int64], problem: Problem, k: int) -> Arrays:
+    groups = []
+    for first in firsts:
+        found = regress(problem, np.arange(first, min(first + LANES, len(problem.squares))))
+        order = np.lexsort((-found.data, found.row_indices()))
+        groups.append(
+            _first(found._replace(indices=found.indices[order], data=found.data[order]), k)
+        )
+    columns = stack(groups)
+    return [columns.lengths, columns.indices, columns.data]
+
+
+def _first(rows: Csr, k: int) -> Csr:
+    """The first k entries of each row."""
+    if rows.lengths.max() <= k:
+        return rows
+    return select(
+        rows, np.arange(len(rows.indices)) < np.repeat(rows.indptr[:-1] + k, rows.lengths)
+    )
