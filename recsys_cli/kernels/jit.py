@@ -9,14 +9,14 @@ because numba checks each signed one for wrap-around. A counter that is passed o
 import re
 import sys
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core import event
+from numba.core import codegen, compiler, event
 
+from recsys_cli.kernels.jit_cache import KernelCache
 from recsys_cli.support.console import log
 from recsys_cli.support.digest import digest
 
@@ -28,28 +28,69 @@ unsigned: Any = numba.uint64
 def _version(module: str) -> str:
     """A hash of a module of kernels, and of those that it imports.
 
-    numba's cache misses edits to a callee in another file, so every kernel's name carries this.
+    Every kernel's name carries it, so that an edit to a callee retires the cached caller.
     """
     source = Path(str(sys.modules[module].__file__)).read_text(encoding="utf-8")
     imported = re.findall(rf"^from ({__package__}[\w.]*) import", source, re.MULTILINE)
-    return digest(source, *map(_version, imported), numba.config.BOUNDSCHECK)[:8]
+    return digest(source, *map(_version, imported), numba.config.BOUNDSCHECK)
 
 
-def _compile(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
-    function.__qualname__ += f"_{_version(function.__module__)}"
-    compiled = numba.njit(
-        function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False, **options
-    )
-    with suppress(RuntimeError):  # No folder is writable: compile on every start.
-        compiled.enable_caching()
+class _KernelLibrary(codegen.JITCodeLibrary):
+    """A kernel's LLVM code, optimised once, with its callees. numba would do it three times."""
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        for function in self._final_module.functions:
+            if function.name.startswith("_ZN7cpython"):  # It only unpacks Python's arguments.
+                function.add_function_attribute("noinline")
+                function.add_function_attribute("optnone")
+        passes, builder = self._codegen._module_pass_manager()
+        passes.run(self._final_module, builder)
+
+
+class _InnerLibrary(_KernelLibrary):
+    """Code that is optimised and turned into machine code only as a part of its callers."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+        self._get_module_for_linking()  # This keeps the copy that callers get.
+        for function in self._final_module.functions:
+            if not function.is_declaration:
+                function.linkage = "available_externally"
+        super()._finalize_final_module()
+
+
+class _Compiler(compiler.Compiler):
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        kind = _InnerLibrary if self.state.flags.no_cpython_wrapper else _KernelLibrary
+        self.state.library = kind(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
+        return super().compile_extra(function)
+
+
+def _compile(function: Callable[..., Any], **options: Any) -> Any:
+    captured = [cell.cell_contents for cell in function.__closure__ or ()]
+    names = [getattr(value, "__qualname__", value) for value in captured]
+    function.__qualname__ += f"_{digest(_version(function.__module__), *names)[:12]}"
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+    return numba.njit(function, pipeline_class=_Compiler, **options)
+
+
+def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
+    """Compile a function that Python calls."""
+    compiled = _compile(function, **options)
+    compiled._cache = KernelCache(function.__qualname__)
     return compiled
 
 
-kernel = partial(_compile)
-"""For functions that Python calls."""
-
-inner = partial(_compile, no_cpython_wrapper=True)
-"""For functions that only other kernels call."""
+def inner(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
+    """Compile a function that only other kernels call."""
+    return _compile(function, no_cpython_wrapper=True, **options)
 
 
 class _Announcer(event.Listener):

@@ -2,11 +2,11 @@
 
 import os
 import time
-import uuid
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tokenize import TokenError
+from typing import BinaryIO
 
 import numpy as np
 from platformdirs import user_cache_path
@@ -19,6 +19,19 @@ Arrays = Sequence[np.ndarray]
 
 DEFAULT_CAP_GB = 10
 ABANDONED_SECONDS = 3600
+
+
+@contextmanager
+def write_whole(path: Path) -> Iterator[BinaryIO]:
+    """A file that appears at `path` only once it is complete."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f"{os.urandom(16).hex()}.recsys-partial")
+    try:
+        with partial.open("wb") as file:
+            yield file
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 class Cache:
@@ -51,20 +64,16 @@ class Cache:
         size = sum(array.nbytes + 128 for array in arrays) + 64
         if not self._writable or size > self.cap:
             return
-        partial = self.folder / f"{uuid.uuid4().hex}.recsys-partial"
         try:
             self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
             self._make_room(size)
-            with partial.open("wb") as file:
+            with write_whole(self._path(key)) as file:
                 file.write(f"{len(arrays)} {digest(key, *arrays)}\n".encode())
                 for array in arrays:
                     np.lib.format.write_array(file, array, allow_pickle=False)
-            partial.replace(self._path(key))
         except OSError as error:
             self._writable = False
             log.warning(f"Cannot write to the cache in {self.folder} ({error}); going on without.")
-            with suppress(OSError):
-                partial.unlink()
 
     def discard(self, key: str) -> None:
         with suppress(OSError):
