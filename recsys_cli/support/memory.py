@@ -2,11 +2,13 @@
 
 import psutil
 
+from recsys_cli.support import limits
 from recsys_cli.support.errors import InputError
 
 
 def installed() -> int:
-    return int(psutil.virtual_memory().total)
+    """The bytes that this process may use: the machine's, or its container's or job's."""
+    return int(min(psutil.virtual_memory().total, limits.memory()))
 
 
 def in_units(size: float) -> str:
@@ -14,8 +16,9 @@ def in_units(size: float) -> str:
 
 
 def require(size: float, what: str, remedy: str) -> None:
-    if size > 0.8 * installed():
+    if size > 0.8 * (allowed := installed()):
+        owner = "container or job may use" if allowed == limits.memory() else "machine has"
         raise InputError(
-            f"{what} needs about {in_units(size)} of memory, and this machine has "
-            f"{in_units(installed())}. {remedy}"
+            f"{what} needs about {in_units(size)} of memory, and this {owner} "
+            f"{in_units(allowed)}. {remedy}"
         )

@@ -1,12 +1,19 @@
 """Ordered, bounded parallel maps. Kernels are serial, so this is the only local parallelism."""
 
+import math
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
+from functools import lru_cache
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+from recsys_cli.support import limits
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -16,7 +23,20 @@ _pool: ContextVar[tuple[ThreadPoolExecutor, int] | None] = ContextVar("pool", de
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """How many cores this process may use, within its container's or job's limits."""
+    own = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max(1, math.ceil(min(own or 1, limits.cores())))
+
+
+def serial_blas() -> AbstractContextManager[Any]:
+    """Keep BLAS to one thread from now on. More would fight ours and vary its rounding."""
+    return _libraries(len(sys.modules)).limit(limits=1)
+
+
+@lru_cache(1)
+def _libraries(module_count: int) -> ThreadpoolController:
+    """Finding the loaded libraries takes milliseconds, so only an import makes it happen again."""
+    return ThreadpoolController()
 
 
 def count() -> int:
