@@ -73,7 +73,7 @@ def address(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def many_blocks(sandbox, monkeypatch):
     monkeypatch.setattr("recsys_cli.models.work.SMALLEST_BLOCK", 400_000)
-    monkeypatch.setattr("recsys_cli.engine.cluster.SHARED_FROM_BYTES", 2000)
+    monkeypatch.setattr("recsys_cli.engine.shipping.SHARED_FROM_BYTES", 2000)
     ratings_frame(0, 300, 100).to_csv("ratings.csv", index=False)
 
 
@@ -120,7 +120,7 @@ def test_a_worker_may_die_midway(tmp_path_factory, monkeypatch):
 
 
 def test_another_version_is_refused(address, monkeypatch):
-    monkeypatch.setattr("recsys_cli.engine.cluster.code_version", lambda: "different")
+    monkeypatch.setattr("recsys_cli.engine.shipping.code_version", lambda: "different")
     assert "another version" in cli("run", write_config(), "--scheduler", address, status=2).stderr
 
 

@@ -1,12 +1,15 @@
 """The work of one pass, saved as it goes so that a restart continues it."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from recsys_cli.engine.executor import Executor, Task
+from recsys_cli.engine.blocks import Executor
+from recsys_cli.models.work import BlockFunction
 from recsys_cli.support.cache import Arrays, Cache
 from recsys_cli.support.console import log, progress
 from recsys_cli.support.digest import digest
@@ -21,21 +24,29 @@ def _worth_saving(arrays: Arrays, seconds: float) -> bool:
 
 
 class SavedWork:
+    """A `Work`. Its `key` must identify all that the pass depends on, and `name` is for people."""
+
     def __init__(self, executor: Executor, cache: Cache, key: str, name: str) -> None:
         self._executor, self._cache, self._key, self._name = executor, cache, key, name
+        self._calls: Counter[str] = Counter()
         self._saved: set[str] = set()
 
     def map(
-        self, task: Task, blocks: Sequence[np.ndarray], *shared: Any, title: str = ""
+        self,
+        function: BlockFunction,
+        blocks: Sequence[NDArray[np.int64]],
+        *shared: Any,
+        title: str = "",
     ) -> list[Arrays]:
-        if not title:
-            return [arrays for arrays, _ in self._executor.run(task, blocks, shared)]
-        keys = [digest(self._key, title, block) for block in blocks]
+        if not title or (len(blocks) == 1 and not self._cache.enabled):
+            return [result.arrays for result in self._executor.run(function, blocks, shared)]
+        call = self._next_call(title)
+        keys = [digest(call, block) for block in blocks]
         results = {key: arrays for key in keys if (arrays := self._load(key)) is not None}
         if results:
             log.info(f"Resuming {self._name}: {len(results)} of {len(keys)} blocks are done.")
         missing = {key: block for key, block in zip(keys, blocks) if key not in results}
-        computed = self._executor.run(task, list(missing.values()), shared)
+        computed = self._executor.run(function, list(missing.values()), shared)
         bar = progress(computed, f"{self._name}: {title}", len(missing))
         for (arrays, seconds), key in zip(bar, missing):
             results[key] = arrays
@@ -46,7 +57,7 @@ class SavedWork:
     def iterate(
         self, step: Callable[[int, Arrays], Arrays], state: Arrays, times: int, title: str
     ) -> Arrays:
-        key, first, since = digest(self._key, title), 0, time.perf_counter()
+        key, first, since = self._next_call(title), 0, time.perf_counter()
         if title and (saved := self._load(key)):
             first, state = int(saved[0]), saved[1:]
             log.info(f"Resuming {self._name}: {first} of {times} steps are done.")
@@ -62,9 +73,15 @@ class SavedWork:
         for key in self._saved:
             self._cache.discard(key)
 
+    def _next_call(self, title: str) -> str:
+        """A key for this call. A restart makes the calls of one title in the same order."""
+        self._calls[title] += 1
+        return digest(self._key, title, self._calls[title])
+
     def _load(self, key: str) -> Arrays | None:
         arrays = self._cache.get(key)
-        self._saved.update([] if arrays is None else [key])
+        if arrays is not None:
+            self._saved.add(key)
         return arrays
 
     def _save(self, key: str, arrays: Arrays) -> None:

@@ -1,47 +1,17 @@
-"""Where block tasks run."""
+"""Choosing where blocks run: on this machine's threads, or on a Dask cluster."""
 
-import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
 
-import numpy as np
-from threadpoolctl import threadpool_limits
-
+from recsys_cli.engine.blocks import Executor
 from recsys_cli.support import threads
-from recsys_cli.support.cache import Arrays
 from recsys_cli.support.errors import InputError
-
-T = TypeVar("T")
-R = TypeVar("R")
-Task = Callable[..., Arrays]
-Timed = tuple[Arrays, float]
-
-
-def timed(task: Task, block: np.ndarray, shared: Sequence[Any]) -> Timed:
-    start = time.perf_counter()
-    return list(task(block, *shared)), time.perf_counter() - start
-
-
-class Executor:
-    """This machine's threads."""
-
-    def run(
-        self, task: Task, blocks: Sequence[np.ndarray], shared: Sequence[Any]
-    ) -> Iterator[Timed]:
-        """Each block's result and the seconds it took, in order."""
-        return threads.imap(lambda block: timed(task, block, shared), blocks, ahead=16)
-
-    def overlap(self, job: Callable[[T], Iterable[R]], items: Iterable[T]) -> Iterator[R]:
-        """Everything that the jobs yield, in order. One job fills a machine, so they take turns."""
-        for results in map(job, items):
-            yield from results
 
 
 @contextmanager
-def executing(thread_count: int | None, scheduler: str | None) -> Iterator[Executor]:
-    # Blocks are the only parallelism. Threaded BLAS would fight them and vary its rounding.
-    with threads.using(thread_count), threadpool_limits(1):
+def executing(thread_count: int | None, scheduler: object = None) -> Iterator[Executor]:
+    """`scheduler` is None, an address, or a Dask `Client` or cluster, which stays open."""
+    with threads.using(thread_count), threads.serial_blas():
         if scheduler is None:
             yield Executor()
             return

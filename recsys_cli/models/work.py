@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from recsys_cli.kernels.ranking import Lists
 from recsys_cli.support.cache import Arrays
@@ -13,18 +14,23 @@ SMALLEST_BLOCK = 8e6
 LARGEST_BLOCK = 5e8
 BLOCK_BYTES = 64e6
 
+BlockFunction = Callable[..., Arrays]
+
 
 class Work(Protocol):
     """Runs pure functions on threads or on a cluster, and keeps what a restart could use."""
 
     def map(
         self,
-        task: Callable[..., Arrays],
-        blocks: Sequence[np.ndarray],
+        function: BlockFunction,
+        blocks: Sequence[NDArray[np.int64]],
         *shared: Any,
         title: str = "",
     ) -> list[Arrays]:
-        """`task(block, *shared)` for each block. A `title`, unique in the model, saves progress."""
+        """`function(block, *shared)` for each block. With a `title`, progress is shown and saved.
+
+        A title may be used many times, but not inside a step of `iterate`.
+        """
 
     def iterate(
         self, step: Callable[[int, Arrays], Arrays], state: Arrays, times: int, title: str
@@ -33,12 +39,14 @@ class Work(Protocol):
 
 
 def blocks_of(
-    rows: np.ndarray, costs: np.ndarray | float, sizes: np.ndarray | float = 0
-) -> list[np.ndarray]:
+    rows: NDArray[np.int64], costs: NDArray[Any] | float, sizes: NDArray[Any] | float = 0
+) -> list[NDArray[np.int64]]:
     """Cut `rows` into runs of like cost, whose `sizes` in bytes stay small.
 
     The cuts never depend on the number of workers, so no result does.
     """
+    if len(rows) == 1:
+        return [rows]
     costs = np.broadcast_to(costs, len(rows))
     limit = min(max(costs.sum() / 256, SMALLEST_BLOCK), LARGEST_BLOCK)
     filled = np.cumsum(np.maximum(costs / limit, sizes / BLOCK_BYTES) + 1e-12)
