@@ -21,6 +21,7 @@ def lists_of(*rows):
 def measure(test, rows, metric, train=None, **options):
     test = np.array(test)
     train = np.zeros_like(test) if train is None else np.array(train)
+    options.setdefault("cold_users", "include")
     evaluator = evaluator_of(train, test, metrics=[metric], **options)
     return evaluator.measure(lists_of(*rows))[metric].value
 

@@ -84,7 +84,9 @@ def test_k_core_matches_repeated_filtering(seed, per_user, per_item):
     rated = core = np.random.default_rng(seed).random((20, 20)) < 0.25
     for _ in range(40):
         core = core & (core.sum(1) >= per_user)[:, None] & (core.sum(0) >= per_item)
-    kept = k_core(interactions(rated), per_user, per_item)
+    kept = k_core(
+        interactions(rated), Dataset(min_user_ratings=per_user, min_item_ratings=per_item)
+    )
     assert np.array_equal(kept.ratings.to_scipy().toarray(), core)
 
 

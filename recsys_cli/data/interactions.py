@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from recsys_cli.kernels.sparse import Csr, indptr_of, select, totals
 from recsys_cli.support.digest import digest
@@ -20,14 +21,36 @@ def narrowed(values: np.ndarray) -> np.ndarray:
 
 
 def weights_of(ratings: Csr, threshold: float) -> Csr:
-    """max(rating - threshold, 0)"""
+    """The weight of every rating, which is max(rating - threshold, 0)."""
     weights = ratings.data - narrowed(np.array([threshold], np.float64))
     return ratings.with_data(np.maximum(weights, 0, out=weights))
 
 
 def positive_weights(ratings: Csr, threshold: float) -> Csr:
+    """The weights of the ratings above the threshold."""
     liked = ratings.data > narrowed(np.array([threshold], np.float64))
     return weights_of(ratings if liked.all() else select(ratings, liked), threshold)
+
+
+def pair_keys(rows: Csr) -> NDArray[np.int64]:
+    """One ascending number for each entry: row * width + column."""
+    keys = np.repeat(np.arange(rows.height) * rows.width, rows.lengths)
+    keys += rows.indices
+    return keys
+
+
+def absent(keys: NDArray[np.int64], others: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """A mask of the keys that are not among `others`, which ascend."""
+    if not len(others):
+        return np.ones(len(keys), bool)
+    return others.take(np.searchsorted(others, keys), mode="clip") != keys
+
+
+def places_of(ids: pa.Array, among: pa.Array) -> NDArray[np.int64]:
+    """The index of each id in `among`, or -1."""
+    import pyarrow.compute as pc
+
+    return np.asarray(pc.index_in(ids, among).fill_null(-1), np.int64)
 
 
 @dataclass(frozen=True)
@@ -35,6 +58,7 @@ class Interactions:
     """One rating for each rated pair, ordered by user and then item.
 
     A user or item is an index into `user_ids` or `item_ids`, which are text in sorted order.
+    Only rows that await a split in time may repeat a pair. Its rows are then in order of time.
     """
 
     user_ids: pa.Array
@@ -50,29 +74,61 @@ class Interactions:
     def shape(self) -> tuple[int, int]:
         return len(self.user_ids), len(self.item_ids)
 
-    def select(self, keep: np.ndarray) -> Self:
+    def select(self, keep: NDArray[np.bool_]) -> Self:
         """The ratings that a mask marks, over the same users and items."""
         times = None if self.times is None else self.times[keep]
         return replace(self, ratings=select(self.ratings, keep), times=times)
 
-    def compact(self) -> Self:
-        """The same ratings, without the users and items that have none."""
-        ratings = self.ratings
-        users, items = ratings.lengths > 0, totals(ratings.indices, ratings.width) > 0
+    def rated_users(self) -> NDArray[np.bool_]:
+        """A mask of the users who have a rating."""
+        return self.ratings.lengths > 0
+
+    def rated_items(self) -> NDArray[np.bool_]:
+        return totals(self.ratings.indices, self.ratings.width) > 0
+
+    def among(self, users: NDArray[np.bool_], items: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """A mask of the ratings whose user and item these masks both mark."""
+        return np.repeat(users, self.ratings.lengths) & items[self.ratings.indices]
+
+    def of_users(self, users: NDArray[np.bool_]) -> Self:
+        return self.select(np.repeat(users, self.ratings.lengths))
+
+    def without(self, other: "Interactions") -> Self:
+        """The ratings of the pairs that `other` lacks."""
+        return self.select(absent(self.pair_keys(), other.pair_keys()))
+
+    def plus(self, other: "Interactions") -> Self:
+        """These ratings, and those of `other` for the pairs that are missing here."""
+        other = other.without(self)
+        ours, theirs = self.ratings, other.ratings
+        order = np.argsort(np.append(self.pair_keys(), other.pair_keys()), kind="stable")
+        items = np.append(ours.indices, theirs.indices)[order]
+        values = np.append(ours.data, theirs.data)[order]
+        times = None
+        if self.times is not None and other.times is not None:
+            times = np.append(self.times, other.times)[order]
+        ratings = Csr(ours.indptr + theirs.indptr, items, values, ours.width)
+        return replace(self, ratings=ratings, times=times)
+
+    def renumbered(self, users: NDArray[np.bool_], items: NDArray[np.bool_]) -> Self:
+        """The same ratings over only the marked users and items, which must hold them all."""
         if users.all() and items.all():
             return self
-        renumbered = (np.cumsum(items) - 1).astype(np.uint32)[ratings.indices]
-        starts = indptr_of(ratings.lengths[users])
+        indices = (np.cumsum(items) - 1).astype(np.uint32)[self.ratings.indices]
+        indptr = indptr_of(self.ratings.lengths[users])
         return replace(
             self,
             user_ids=self.user_ids.filter(users),
             item_ids=self.item_ids.filter(items),
-            ratings=Csr(starts, renumbered, ratings.data, int(items.sum())),
+            ratings=Csr(indptr, indices, self.ratings.data, int(items.sum())),
         )
 
-    def pair_keys(self) -> np.ndarray:
-        """One ascending number for each rated pair."""
-        return self.ratings.row_indices() * np.int64(self.shape[1]) + self.ratings.indices
+    def compact(self) -> Self:
+        """The same ratings, without the users and items that have none."""
+        return self.renumbered(self.rated_users(), self.rated_items())
+
+    def pair_keys(self) -> NDArray[np.int64]:
+        return pair_keys(self.ratings)
 
     def fingerprint(self) -> str:
         ids = [part for ids in (self.user_ids, self.item_ids) for part in _text_arrays(ids)]

@@ -1,10 +1,10 @@
 """The `split` section of a config."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from recsys_cli.data.settings import ConfigPaths
+from recsys_cli.data.settings import ConfigPaths, Selection
 from recsys_cli.support.settings import BadKey, Settings
 
 Method = Literal[
@@ -41,7 +41,7 @@ class Splitting(Settings):
     """As many files on which a grid search selects (given). Default: a cut of each `train`."""
     history: ConfigPaths = []
     """As many files with the input of users who are not in `train` (given)."""
-    test_only: dict[str, Annotated[list[str], Field(min_length=1)]] = {}
+    test_only: Selection = {}
     """By column, the values of rows that join every test part and are never trained on."""
 
     def unused(self) -> dict[str, str]:
@@ -55,6 +55,11 @@ class Splitting(Settings):
     @property
     def by_time(self) -> bool:
         return self.method in ("temporal", "leave-last-out")
+
+    @property
+    def count(self) -> int:
+        """The number of splits, unless they are given."""
+        return self.repeats * (self.folds if self.method == "kfold" else 1)
 
     @property
     def holds_out_users(self) -> bool:

@@ -1,33 +1,78 @@
-"""Training and test parts."""
+"""A split: its parts, how they are cut, and the inner split on which parameters are selected."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial, reduce
+from typing import Self
 
 import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
 
+from recsys_cli.data.filters import has_minimums, k_core, shuffle_users
 from recsys_cli.data.interactions import Interactions
+from recsys_cli.data.masks import Masks, masks_of
+from recsys_cli.data.settings import Dataset
 from recsys_cli.data.split_settings import Splitting
-from recsys_cli.kernels.random import deal, seed_from
+from recsys_cli.kernels.random import seed_from
 from recsys_cli.support import threads
 from recsys_cli.support.digest import digest
 from recsys_cli.support.errors import InputError
 
+Change = Callable[[Interactions], Interactions]
+
 
 @dataclass(frozen=True)
 class Split:
-    """Two disjoint parts over the same users and items."""
+    """Disjoint parts over the same users and items."""
 
     train: Interactions
     test: Interactions
+    history: Interactions | None = None
+    """What models are shown of held-out users, who have no rating in `train`."""
+    validation: Interactions | None = None
+    """A given part that selects parameters. Its items are no candidates when testing."""
+    dropped: int = 0
+    """The rows that a split in time put in neither part."""
+    catalogued: str | None = None
+    """The name of the data set, which may come with candidates or propensities."""
+    validating: bool = False
+    """Whether this is an inner split, so that `test` is a validation part."""
+    recut: Callable[[Splitting, int], "Split"] | None = field(default=None, repr=False)
+    """Cuts the training rows of a split in time again, as they were before any merging."""
+
+    @property
+    def parts(self) -> dict[str, Interactions]:
+        """Those that it has. Where a pair stands in two, the earlier part has the right to it."""
+        parts = {name: getattr(self, name) for name in ("train", "history", "validation", "test")}
+        return {name: part for name, part in parts.items() if part is not None}
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.parts.values()))
+
+    @property
+    def shown(self) -> Interactions:
+        """The ratings from which the tested users' lists are made."""
+        return self.train if self.history is None else self.history
 
     @cached_property
     def fingerprint(self) -> str:
-        return digest(self.train.fingerprint(), self.test.fingerprint())
+        return digest(*(part.fingerprint() for part in self.parts.values()))
+
+    def changed(self, change: Change) -> Self:
+        return replace(self, **{name: change(part) for name, part in self.parts.items()})  # type: ignore[arg-type]
 
 
-def cut(data: Interactions, tested: np.ndarray) -> Split:
-    split = Split(*threads.each(data.select, (~tested, tested)))
+def compaction(parts: Sequence[Interactions]) -> Change:
+    """What renumbers any of these parts without the users and items that are in none."""
+    users = reduce(np.logical_or, (part.rated_users() for part in parts))
+    items = reduce(np.logical_or, (part.rated_items() for part in parts))
+    return lambda part: part.renumbered(users, items)
+
+
+def cut(data: Interactions, masks: Masks) -> Split:
+    split = Split(*threads.each(data.select, [mask for mask in masks if mask is not None]))
     if not len(split.train) or not len(split.test):
         raise InputError(
             f"Splitting {len(data):,} ratings leaves {len(split.train):,} to train on and "
@@ -36,72 +81,100 @@ def cut(data: Interactions, tested: np.ndarray) -> Split:
     return split
 
 
-def count_splits(splitting: Splitting) -> int:
-    return splitting.repeats * (splitting.folds if splitting.method == "kfold" else 1)
+def random_splits(data: Interactions, splitting: Splitting, seed: int) -> Iterator[Split]:
+    return map(partial(cut, data), masks_of(data, splitting, seed))
 
 
-def held_out_masks(data: Interactions, splitting: Splitting, seed: int) -> Iterator[np.ndarray]:
-    """For each split, which ratings are tested."""
-    size = len(data)
-    tested = round(size * splitting.test_fraction)
-    if splitting.method == "temporal":
-        yield _after_one_time(data, tested)
-    elif splitting.method == "leave-last-out":
-        yield _each_users_last(data, splitting.n, seed)
-    for repeat in range(0 if splitting.by_time else splitting.repeats):
-        stream, folds = seed_from(seed, "split", repeat), splitting.folds
-        if splitting.method == "holdout":
-            yield deal([size - tested, tested], stream).view(bool)
-        else:
-            groups = deal([(size + fold) // folds for fold in range(folds)], stream)
-            yield from (groups == fold for fold in range(folds))
+def time_split(
+    rows: Interactions, merge: Change, dataset: Dataset, splitting: Splitting, seed: int
+) -> Split:
+    """Cut first, and only then merge, filter and shuffle, so that no later row changes training."""
+    split = disjoint(cut(rows, next(masks_of(rows, splitting, seed))))
+    recut = partial(time_split, split.train, merge, dataset)
+    split = replace(split, dropped=len(rows) - split.size, recut=recut)
+    return filtered(split.changed(merge), dataset, seed)
 
 
-def _times(data: Interactions) -> np.ndarray:
-    if data.times is None or data.times.min() == data.times.max():
+def disjoint(split: Split) -> Split:
+    """A pair that a user has seen can never be recommended, so it leaves the later parts."""
+    kept: dict[str, Interactions] = {}
+    for name, part in split.parts.items():
+        kept[name] = reduce(Interactions.without, kept.values(), part)
+    return replace(split, **kept)  # type: ignore[arg-type]
+
+
+def filtered(split: Split, dataset: Dataset, seed: int) -> Split:
+    """The k-core, which training ratings alone decide, and the shuffle, which stays in a part."""
+    if has_minimums(dataset):
+        require_common_ids(split)
+        core = k_core(split.train, dataset)
+        users, items = core.rated_users(), core.rated_items()
+        if split.history is not None:
+            users |= split.history.rated_users()
+        split = split.changed(lambda part: part.select(part.among(users, items)))
+    if dataset.shuffle:
+        split = disjoint(split.changed(lambda part: shuffle_users(part, seed)))
+    return split
+
+
+def require_common_ids(split: Split) -> None:
+    """Refuse a split on which no model could score a hit."""
+    users, items, test = split.shown.rated_users(), split.train.rated_items(), split.test
+    if test.among(users, items).any():
+        return
+    name = "validation" if split.validating else "test"
+    if not len(test):
         raise InputError(
-            "All ratings have the same time, so they cannot be split by time. "
-            "Check `dataset.columns.timestamp`, or choose another `split.method`."
+            f"No {name} rating is left: each is in training too, or was filtered out. "
+            "Check the `split` section, and the minimums of `dataset`."
         )
-    return data.times
 
+    def some(ids: pa.Array, marked: NDArray[np.bool_]) -> str:
+        return ", ".join(f"`{text}`" for text in ids.filter(marked)[:4].to_pylist())
 
-def _after_one_time(data: Interactions, wanted: int) -> np.ndarray:
-    """Ratings of one instant stay together, on the side that comes nearer to `wanted`."""
-    times = _times(data)
-    place = min(len(times) - wanted, len(times) - 1)
-    moment = np.partition(times, place)[place]
-    masks = [mask for mask in (times >= moment, times > moment) if mask.any() and not mask.all()]
-    return min(masks, key=lambda mask: abs(int(mask.sum()) - wanted))
-
-
-def _each_users_last(data: Interactions, n: int, seed: int) -> np.ndarray:
-    """Users with n ratings or fewer stay in training. Ties in time are broken at random, since
-    breaking them by item would test the items with the highest ids."""
-    times, ratings = _times(data).astype(float), data.ratings
-    lengths = ratings.lengths
-    active = lengths > 0
-    firsts, sizes = ratings.indptr[:-1][active], lengths[active]
-    rng = np.random.RandomState(seed_from(seed, "ties") % 2**32)
-    tested = np.zeros(len(data), bool)
-    for _ in range(n if n < lengths.max() else 0):
-        rows = np.flatnonzero(times == np.repeat(np.maximum.reduceat(times, firsts), sizes))
-        bounds = np.searchsorted(rows, np.append(firsts, len(data)))
-        chosen = rows[bounds[:-1] + rng.randint(np.diff(bounds))][sizes > n]
-        tested[chosen], times[chosen] = True, -np.inf
-    return tested
-
-
-def without_overlap(train: Interactions, test: Interactions) -> Split:
-    """A pair in both parts can never be recommended, so it leaves the test part."""
-    known, asked = train.pair_keys(), test.pair_keys()
-    places = np.minimum(np.searchsorted(known, asked), len(known) - 1)
-    return Split(train, test.select(known[places] != asked))
+    known = "training" if split.history is None else "the histories"
+    raise InputError(
+        f"No {name} rating has both a user from {known} and an item from training.\n"
+        f"Users in {known}: {some(test.user_ids, users)}. "
+        f"In {name}: {some(test.user_ids, test.rated_users())}.\n"
+        f"Items in training: {some(test.item_ids, items)}. "
+        f"In {name}: {some(test.item_ids, test.rated_items())}.\n"
+        "Write the ids alike in all files and check their columns, or choose another `split`."
+    )
 
 
 def validation_split(split: Split, splitting: Splitting, fraction: float, seed: int) -> Split:
-    """A split of the training part alone: not even the test part's ids are left in it."""
-    data = split.train.compact()
-    method = splitting.method if splitting.by_time else "holdout"
-    inner = Splitting.model_construct(method=method, test_fraction=fraction, n=splitting.n)
-    return cut(data, next(held_out_masks(data, inner, seed_from(seed, "validation"))))
+    """The split that selects parameters. Not even the ids of the test part are left in it."""
+    if split.validation is not None:
+        users = split.validation.rated_users()
+        history = None if split.history is None else split.history.of_users(users)
+        inner = Split(split.train, split.validation, history)
+    else:
+        method = "holdout" if splitting.method in ("kfold", "given") else splitting.method
+        if split.history is not None:
+            method = "held-out-users"
+        rule = splitting.model_copy(
+            update={"method": method, "test_fraction": fraction, "repeats": 1}
+        )
+        seed = seed_from(seed, "validation")
+        if split.recut:
+            inner = split.recut(rule, seed)
+        else:
+            inner = next(random_splits(split.train, rule, seed))
+    inner = inner.changed(compaction(list(inner.parts.values())))
+    inner = replace(inner, catalogued=split.catalogued, validating=True, recut=None)
+    require_common_ids(inner)
+    return inner
+
+
+def with_validation(split: Split) -> Split:
+    """The split with its given validation part, if it has one, added to what models learn from."""
+    if split.validation is None:
+        return split
+    if split.history is None:
+        return replace(split, train=split.train.plus(split.validation), validation=None)
+    # Validation users join training, unless they are tested too and so must stay held out.
+    known = split.history.plus(split.validation)
+    joining = split.validation.rated_users() & ~split.test.rated_users()
+    train = split.train.plus(known.of_users(joining))
+    return replace(split, train=train, history=known.of_users(~joining), validation=None)

@@ -1,82 +1,69 @@
-"""Accuracy metrics, as trec_eval defines them. Each gives one value for each user."""
+"""Accuracy metrics, as trec_eval defines them unless another source is named.
+
+Each gives the credit of every hit. A user's value is the sum of their credits, and an item
+group's part of that value is the sum over the hits in the group.
+"""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
+
+from recsys_cli.evaluation.metric import TopN
+
+Credits = NDArray[np.float64]
 
 
-class Ranked(NamedTuple):
-    """The relevant items in users' lists, in order of user and then rank."""
-
-    user: np.ndarray
-    rank: np.ndarray
-    """From 1."""
-    gain: np.ndarray
-    users: int
-
-    def top(self, n: int) -> "Ranked":
-        keep = self.rank <= n
-        return Ranked(self.user[keep], self.rank[keep], self.gain[keep], self.users)
-
-    def total(self, values: np.ndarray | None = None) -> np.ndarray:
-        return np.bincount(self.user, values, self.users).astype(float)
-
-    def ordinals(self) -> np.ndarray:
-        """1 for a user's first relevant item, 2 for the second, and so on."""
-        return np.arange(len(self.user)) - np.searchsorted(self.user, self.user) + 1
-
-    def dcg(self) -> np.ndarray:
-        return self.total(self.gain / np.log2(self.rank + 1))
+def precision(lists: TopN) -> Credits:
+    """P@n = hits / n, however short the list."""
+    return np.full(len(lists.hits.row), 1 / lists.n)
 
 
-class Hits(NamedTuple):
-    """Lists cut at n, beside the best lists possible."""
-
-    hits: Ranked
-    ideal: Ranked
-    relevant: np.ndarray
-    """The number of each user's relevant test ratings."""
-    n: int
+def recall(lists: TopN) -> Credits:
+    """R@n = hits / relevant."""
+    return 1 / lists.relevant[lists.hits.row]
 
 
-def _share(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
-    return np.divide(part, whole, out=np.zeros(len(part)), where=whole > 0)
+def capped_recall(lists: TopN) -> Credits:
+    """CappedR@n = hits / min(n, relevant), as in Liang et al. (2018) and Steck (2019)."""
+    return 1 / np.minimum(lists.relevant, lists.n)[lists.hits.row]
 
 
-def precision(lists: Hits) -> np.ndarray:
-    """hits / n, however short the list"""
-    return lists.hits.total() / lists.n
+def snips_recall(lists: TopN) -> Credits:
+    """The sum of 1 / p over the hits, over that sum for all relevant items (Yang et al. 2018)."""
+    hits, judgements = lists.hits, lists.judgements
+    weights = judgements.inverse_propensities
+    assert weights is not None
+    sums = judgements.total(judgements.gains.row_indices(), weights)
+    return weights[hits.entry] / np.where(sums > 0, sums, 1)[hits.row]
 
 
-def recall(lists: Hits) -> np.ndarray:
-    """hits / relevant"""
-    return _share(lists.hits.total(), lists.relevant)
+def ndcg(lists: TopN) -> Credits:
+    """The sum of gain / log2(rank + 1), over the same sum for the best list."""
+    hits = lists.hits
+    return hits.gain / np.log2(hits.rank + 1) / lists.judgements.ideal_dcg(lists.n)[hits.row]
 
 
-def ndcg(lists: Hits) -> np.ndarray:
-    """sum of gain / log2(rank + 1), over the same sum for the best list"""
-    return _share(lists.hits.dcg(), lists.ideal.dcg())
+def average_precision(lists: TopN) -> Credits:
+    """The sum of the precision at each hit, over the number of relevant items."""
+    return lists.hits.ordinals() / lists.hits.rank * recall(lists)
 
 
-def average_precision(lists: Hits) -> np.ndarray:
-    """sum of the precision at each hit / relevant"""
-    return _share(lists.hits.total(lists.hits.ordinals() / lists.hits.rank), lists.relevant)
+def hit(lists: TopN) -> Credits:
+    """1 if there is any hit."""
+    return np.where(lists.hits.ordinals() == 1, 1.0, 0.0)
 
 
-def reciprocal_rank(lists: Hits) -> np.ndarray:
-    """1 / the rank of the first hit"""
-    return lists.hits.total((lists.hits.ordinals() == 1) / lists.hits.rank)
+def reciprocal_rank(lists: TopN) -> Credits:
+    """1 / the rank of the first hit."""
+    return hit(lists) / lists.hits.rank
 
 
-def hit(lists: Hits) -> np.ndarray:
-    """1 if there is any hit"""
-    return np.minimum(lists.hits.total(), 1)
-
-
-ACCURACY: dict[str, Callable[[Hits], np.ndarray]] = {
+ACCURACY: dict[str, Callable[[TopN], Credits]] = {
     "P": precision,
     "R": recall,
+    "CappedR": capped_recall,
+    "SNIPS-R": snips_recall,
     "nDCG": ndcg,
     "MAP": average_precision,
     "MRR": reciprocal_rank,

@@ -1,38 +1,45 @@
 """Metrics of what is recommended, whether or not it is relevant."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from recsys_cli.data.feedback import Feedback
 from recsys_cli.data.statistics import gini, head_of
+from recsys_cli.evaluation.metric import MetricValue, TopN
 from recsys_cli.kernels.ranking import NO_ITEM
 
-
-class MetricValue(NamedTuple):
-    value: float
-    per_user: np.ndarray | None = None
-    """NaN for a user who has no value."""
+CELLS_AT_ONCE = 4_000_000
 
 
-class TopN(NamedTuple):
-    """Lists cut at n."""
+def blocks(lists: int, n: int) -> list[slice]:
+    """Runs of this many lists of n items that are small enough to copy."""
+    step = max(CELLS_AT_ONCE // n, 1)
+    return [slice(start, start + step) for start in range(0, lists, step)]
 
-    items: np.ndarray
-    n: int
-    feedback: Feedback
 
-    def exposure(self) -> np.ndarray:
-        """How many lists hold each item."""
-        return np.bincount(self.items.ravel() + 1, minlength=self.feedback.user_items.width + 1)[1:]
+def _exposure(lists: TopN) -> NDArray[np.int64]:
+    """How many lists hold each item."""
+    counts = np.zeros(len(lists.popularity) + 1, np.int64)
+    for block in blocks(*lists.items.shape):
+        counts += np.bincount(lists.items[block].ravel() + 1, minlength=len(counts))
+    return counts[1:]
 
-    def mean_of(self, by_item: np.ndarray) -> MetricValue:
-        """The mean over all recommended items that have a value, and over each user's."""
-        values = np.append(by_item, np.nan)[self.items]  # NO_ITEM picks the NaN.
-        sums, counts = np.nansum(values, axis=1), np.count_nonzero(~np.isnan(values), axis=1)
-        pooled = sums.sum() / counts.sum() if counts.any() else np.nan
-        return MetricValue(pooled, sums / np.where(counts > 0, counts, np.nan))
+
+def _pooled(lists: TopN, by_item: NDArray[np.float64]) -> MetricValue:
+    """R = sum of s(u) / sum of c(u), where u's list has c(u) items with a value, summing to s(u).
+
+    A user's value is R + (s(u) - R c(u)) / mean c, the ratio's linearisation. Its mean is R, and
+    where all lists are full it is the user's own mean.
+    """
+    table, (sums, counts) = np.append(by_item, np.nan), np.empty((2, len(lists.items)))
+    for block in blocks(*lists.items.shape):
+        values = table[lists.items[block]]  # NO_ITEM picks the NaN.
+        sums[block], counts[block] = np.nansum(values, axis=1), (~np.isnan(values)).sum(axis=1)
+    if not counts.any():
+        return MetricValue(np.nan)
+    ratio = float(sums.sum() / counts.sum())
+    return MetricValue(ratio, ratio + (sums - ratio * counts) / counts.mean())
 
 
 def correlation(x: np.ndarray, y: np.ndarray) -> float:
@@ -42,52 +49,52 @@ def correlation(x: np.ndarray, y: np.ndarray) -> float:
 
 
 def popularity(lists: TopN) -> MetricValue:
-    """mean s(i)"""
-    return lists.mean_of(lists.feedback.popularity)
+    """The mean s(i) of the recommended items."""
+    return _pooled(lists, lists.popularity)
 
 
 def mean_rating(lists: TopN) -> MetricValue:
-    """mean of the items' mean training ratings"""
-    return lists.mean_of(lists.feedback.mean_rating)
+    """The mean of the recommended items' mean training ratings."""
+    return _pooled(lists, lists.feedback.mean_rating)
 
 
 def novelty(lists: TopN) -> MetricValue:
-    """mean -log2(raters of i / training users); an unrated item counts as rated once"""
+    """The mean of -log2(raters of i / training users). An unrated item counts as rated once."""
     users = np.count_nonzero(lists.feedback.data.ratings.lengths)
-    return lists.mean_of(np.log2(users / np.maximum(lists.feedback.raters, 1)))
+    return _pooled(lists, np.log2(users / np.maximum(lists.feedback.raters, 1)))
 
 
 def long_tail(lists: TopN) -> MetricValue:
-    """share of recommended items outside the fifth with the largest s(i)"""
-    tail = np.ones(len(lists.feedback.popularity))
-    tail[head_of(lists.feedback.popularity)] = 0
-    return lists.mean_of(tail)
+    """The share of recommended items outside the fifth with the largest s(i)."""
+    tail = np.ones(len(lists.popularity))
+    tail[head_of(lists.popularity)] = 0
+    return _pooled(lists, tail)
 
 
 def full_list(lists: TopN) -> MetricValue:
-    """share of users who get n items"""
-    full = np.count_nonzero(lists.items != NO_ITEM, axis=1) == lists.n
+    """The share of users who get n items."""
+    full = (lists.items[:, -1] != NO_ITEM) & (lists.items.shape[1] == lists.n)
     return MetricValue(float(full.mean()), full.astype(float))
 
 
 def coverage(lists: TopN) -> MetricValue:
-    """share of items that some list holds"""
-    return MetricValue(float(np.mean(lists.exposure() > 0)))
+    """The share of items that some list holds."""
+    return MetricValue(float(np.mean(_exposure(lists) > 0)))
 
 
 def concentration(lists: TopN) -> MetricValue:
-    """Gini index of the times that each item is recommended"""
-    return MetricValue(gini(lists.exposure()))
+    """The Gini index of the times that each item is recommended."""
+    return MetricValue(gini(_exposure(lists)))
 
 
 def popularity_correlation(lists: TopN) -> MetricValue:
-    """Pearson correlation, over items, of times recommended and s(i)"""
-    return MetricValue(correlation(lists.feedback.popularity, lists.exposure()))
+    """The correlation, over items, of the times recommended with s(i)."""
+    return MetricValue(correlation(lists.popularity, _exposure(lists)))
 
 
 def rating_correlation(lists: TopN) -> MetricValue:
-    """Pearson correlation, over rated items, of times recommended and mean rating"""
-    return MetricValue(correlation(lists.feedback.mean_rating, lists.exposure()))
+    """The correlation, over rated items, of the times recommended with the mean rating."""
+    return MetricValue(correlation(lists.feedback.mean_rating, _exposure(lists)))
 
 
 BIAS: dict[str, Callable[[TopN], MetricValue]] = {

@@ -1,6 +1,7 @@
 """Random draws that depend on the seed alone, not on the machine or on NumPy's version."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from recsys_cli.kernels.jit import inner, kernel, signed, unsigned
 from recsys_cli.support.digest import digest
@@ -21,7 +22,7 @@ def draw(seed: int, position: int, limit: int) -> int:
     return int(signed(z) * 2.0**-53 * limit)
 
 
-def deal(sizes: list[int], seed: int) -> np.ndarray:
+def deal(sizes: list[int], seed: int) -> NDArray[np.uint8]:
     """A uniformly random arrangement of `sizes[g]` copies of each group number g."""
     groups = np.empty(sum(sizes), np.uint8)
     _deal(np.array(sizes, np.int64), seed, groups)
@@ -29,7 +30,8 @@ def deal(sizes: list[int], seed: int) -> np.ndarray:
 
 
 @kernel
-def _deal(left: np.ndarray, seed: int, groups: np.ndarray) -> None:
+def _deal(left: NDArray[np.int64], seed: int, groups: NDArray[np.uint8]) -> None:
+    """Comparisons are added up, because a branch on a random number is often mispredicted."""
     for row in range(len(groups)):
         ticket = draw(seed, row, len(groups) - row)
         group = signed(ticket >= left[0])
@@ -38,3 +40,26 @@ def _deal(left: np.ndarray, seed: int, groups: np.ndarray) -> None:
             group += ticket >= left[g]
         left[group] -= 1
         groups[row] = group
+
+
+def pick(lengths: NDArray[np.int64], counts: NDArray[np.int64], seed: int) -> NDArray[np.bool_]:
+    """A mask over consecutive runs of these `lengths`, with `counts` random places set in each.
+
+    This is selection sampling (Knuth, The Art of Computer Programming, 3.4.2, Algorithm S).
+    """
+    picked = np.empty(lengths.sum(), bool)
+    _pick(lengths, counts, seed, picked)
+    return picked
+
+
+@kernel
+def _pick(
+    lengths: NDArray[np.int64], counts: NDArray[np.int64], seed: int, picked: NDArray[np.bool_]
+) -> None:
+    place = signed(0)
+    for run in range(len(lengths)):
+        wanted = counts[run]
+        for left in range(lengths[run], 0, -1):
+            picked[place] = draw(seed, place, left) < wanted
+            wanted -= picked[place]
+            place += 1

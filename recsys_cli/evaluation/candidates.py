@@ -1,0 +1,119 @@
+"""The items that are ranked for each user."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recsys_cli.data import store
+from recsys_cli.data.interactions import Interactions, absent, pair_keys, places_of
+from recsys_cli.data.read.companions import read_lists
+from recsys_cli.data.read.source import Source
+from recsys_cli.data.splits import Split
+from recsys_cli.evaluation.settings import Evaluation, PerUser
+from recsys_cli.kernels.random import seed_from
+from recsys_cli.kernels.ranking import Candidates
+from recsys_cli.kernels.sampling import sample_unrated
+from recsys_cli.kernels.sparse import Csr, indptr_of, take_rows, totals
+from recsys_cli.support import memory, threads
+from recsys_cli.support.console import counted, log
+from recsys_cli.support.errors import InputError
+
+SAMPLES_AT_ONCE = 1_000_000
+Numbers = NDArray[np.int64]
+
+
+def candidates_for(
+    split: Split, users: Numbers, evaluation: Evaluation, seed: int, number: int
+) -> Candidates:
+    """The candidates of `users`, without the items that each has seen."""
+    seen = split.shown if split.validation is None else split.shown.plus(split.validation)
+    wanted, test = evaluation.candidates, split.test
+    if not evaluation.per_user_candidates:
+        common = np.ones(test.shape[1], bool)
+        if wanted != "all-items":
+            common = (test if wanted == "test-items" else split.train).rated_items()
+        return Candidates(common, seen.ratings.indptr, seen.ratings.indices, False)
+    rows = test.ratings
+    if wanted != "test-ratings":
+        seed = seed_from(seed, "candidates", number, split.validating)
+        rows = _per_user(split, seen, users, wanted, seed, number)
+    return Candidates(np.zeros(rows.width, bool), rows.indptr, rows.indices, True)
+
+
+def published_file(split: Split, kind: Literal["candidates", "propensities"]) -> Source:
+    if split.catalogued is None:
+        raise InputError(f"`{kind}: given` needs a `dataset.name`. Use `{{file: PATH}}`.")
+    return store.companion(split.catalogued, kind)
+
+
+def _per_user(
+    split: Split, seen: Interactions, users: Numbers, wanted: object, seed: int, number: int
+) -> Csr:
+    if not isinstance(wanted, PerUser):
+        file: Path | Source = published_file(split, "candidates")
+    elif wanted.sampled is None:
+        file = Path(str(wanted.file).replace("{split}", str(number)))
+    else:
+        return _sampled(split, seen, users, wanted.sampled, wanted.by, seed)
+    listed_users, listed_items = read_lists(file)
+    if split.validating:
+        sizes = listed_users.value_counts().field("counts").to_numpy()
+        return _sampled(split, seen, users, int(np.median(sizes)), "uniform", seed)
+
+    (height, width), ids = seen.shape, seen.user_ids
+    rows, columns = places_of(listed_users, ids), places_of(listed_items, seen.item_ids)
+    known = (rows >= 0) & (columns >= 0)
+    lacking = users[np.bincount(rows[known], minlength=height)[users] == 0]
+    if len(lacking):
+        raise InputError(
+            f"{file} lists no item of the data for {counted(len(lacking), 'tested user')}, such "
+            f"as `{ids[lacking[0]]}`. Its first pair is user `{listed_users[0]}` and item "
+            f"`{listed_items[0]}`, and the data's items look like `{seen.item_ids[0]}`. "
+            "Give every tested user a line, and write the ids alike."
+        )
+    if unknown := np.count_nonzero((rows >= 0) & (columns < 0)):
+        log.warning(f"{file}: left out {counted(unknown, 'candidate')} that the data lacks.")
+    known &= np.isin(rows, users)
+    keys = np.sort(np.searchsorted(users, rows[known]) * width + columns[known])
+    keys = keys[absent(keys, pair_keys(take_rows(seen.ratings, users)))]
+    return _with_test_items(split.test.ratings, users, [users], lambda _: keys)
+
+
+def _sampled(
+    split: Split, seen: Interactions, users: Numbers, size: int, by: str, seed: int
+) -> Csr:
+    rated, width = seen.plus(split.test).ratings, seen.shape[1]
+    size, weights = min(size, width), np.ones(width, np.int64)
+    if by == "popularity":
+        weights = totals(split.train.ratings.indices, width)
+    what = f"Sampling {size:,} candidates for each of {counted(len(users), 'user')}"
+    memory.require(8.0 * len(users) * size, what, "Sample fewer, or use `all-items`.")
+
+    def others(block: Numbers) -> Numbers:
+        samples = sample_unrated(block, rated, weights, size, seed)
+        return (samples + np.arange(len(block))[:, None] * width)[samples >= 0]
+
+    count = min(len(users) * size // max(SAMPLES_AT_ONCE, width) + 1, len(users))
+    return _with_test_items(split.test.ratings, users, np.array_split(users, count), others)
+
+
+def _with_test_items(
+    test: Csr, users: Numbers, blocks: list[Numbers], others: Callable[[Numbers], Numbers]
+) -> Csr:
+    """Each user's test items and other items as one ascending row, so no order gives them away.
+
+    `others(block)` returns `row * width + item` for each other item, with rows from 0 in the block.
+    """
+
+    def united(block: Numbers) -> tuple[Numbers, NDArray[np.uint32]]:
+        keys = np.sort(np.append(pair_keys(take_rows(test, block)), others(block)))
+        rows, items = np.divmod(keys[np.diff(keys, prepend=-1) > 0], test.width)
+        return np.bincount(rows, minlength=len(block)), items.astype(np.uint32)
+
+    counts, items = map(np.concatenate, zip(*threads.imap(united, blocks)))
+    lengths = np.zeros(test.height, np.int64)
+    lengths[users] = counts
+    return Csr(indptr_of(lengths), items, np.empty(0, np.float32), test.width)
