@@ -13,6 +13,7 @@ from typing import Any
 
 import click
 
+from recsys_cli.results.interrupts import CLEANUPS
 from recsys_cli.support.errors import InputError, RecsysError
 
 BAD_INPUT, FAILED, INTERRUPTED = 2, 1, 130
@@ -60,6 +61,6 @@ def _leave_at_once() -> None:
     """Everything on disk is safe against a kill, so no thread need be waited for."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.write(2, b"\nInterrupted. The same command goes on from here.\n")
-    if drafts := getattr(sys.modules.get("recsys_cli.results.draft"), "Draft", None):
-        drafts.discard_all()
+    for cleanup in CLEANUPS:
+        cleanup()
     os._exit(INTERRUPTED)

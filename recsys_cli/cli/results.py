@@ -1,11 +1,24 @@
-"""`compare`, `export` and `cache`."""
+"""`compare`, `table`, `export` and `cache`."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
+if TYPE_CHECKING:
+    from recsys_cli.results.layout import Table
+
 _FOLDER = click.Path(path_type=Path)
+_format_option = click.option(
+    "--format", "layout", type=click.Choice(["table", "csv", "markdown", "latex"]), default="table"
+)
+
+
+def _show(table: "Table", rows: list[dict[str, Any]], layout: str) -> None:
+    from recsys_cli.results.storage import rows_to_csv
+
+    writers = {"table": table.plain, "markdown": table.markdown, "latex": table.latex}
+    click.echo(rows_to_csv(rows) if layout == "csv" else writers[layout](), nl=False)
 
 
 @click.command()
@@ -26,19 +39,50 @@ _FOLDER = click.Path(path_type=Path)
 )
 @click.option("--alpha", default=0.05, show_default=True, help="For the marks and the intervals.")
 @click.option("--within", metavar="LABEL", help="Compare the points of this model's grid.")
-@click.option(
-    "--format", "layout", type=click.Choice(["table", "csv", "markdown", "latex"]), default="table"
-)
+@_format_option
 def compare(folders: tuple[Path, ...], layout: str, **options: Any) -> None:
     """Test whether models differ, within or across result folders."""
     import recsys_cli
-    from recsys_cli.results.storage import to_csv
     from recsys_cli.results.tables import significance_table
 
-    tests = recsys_cli.compare(*map(recsys_cli.load_results, folders), **options)
-    table = significance_table(tests, options["correction"], options["alpha"])
-    writers = {"table": table.plain, "markdown": table.markdown, "latex": table.latex}
-    click.echo(to_csv(tests) if layout == "csv" else writers[layout](), nl=False)
+    tests = recsys_cli.compare(*map(recsys_cli.load_results, folders), **options).to_dict("records")
+    _show(significance_table(tests, options["correction"], options["alpha"]), tests, layout)
+
+
+@click.command()
+@click.argument("folders", nargs=-1, required=True, type=_FOLDER, metavar="RESULTS...")
+@click.option(
+    "--kind",
+    type=click.Choice(["metrics", "groups", "tuning", "agreement", "datasets"]),
+    default="metrics",
+    show_default=True,
+)
+@click.option("--models", multiple=True, metavar="LABEL,...", help="These rows, in this order.")
+@click.option("--metrics", multiple=True, metavar="METRIC,...", help="These, in this order.")
+@click.option("--ours", multiple=True, metavar="LABEL", help="Show its gain over the best other.")
+@click.option("--spread", is_flag=True, help="Show the standard deviation over splits.")
+@click.option("--published", is_flag=True, help="Show the config's `reference` values too.")
+@click.option("--caption", metavar="TEXT", help="LaTeX's caption.")
+@click.option("--label", metavar="KEY", help="LaTeX's label.")
+@_format_option
+def table(folders: tuple[Path, ...], kind: str, layout: str, **options: Any) -> None:
+    """Print one table for a paper, from one or more result folders."""
+    from recsys_cli.results.loading import load_results
+    from recsys_cli.results.printing import labels_of, table_of
+    from recsys_cli.results.tables.scores import Choices
+
+    opened = [load_results(folder) for folder in folders]
+    caption, label, known = options.pop("caption"), options.pop("label"), labels_of(opened)
+    for name in ("models", "metrics", "ours"):
+        options[name] = [item for text in options[name] for item in _items(text, known)]
+    made, rows = table_of(opened, kind, Choices(**options))
+    made.caption, made.label = caption or made.caption, label or made.label
+    _show(made, rows, layout)
+
+
+def _items(text: str, labels: set[str]) -> list[str]:
+    """Commas divide a list, unless the whole text is a label."""
+    return [text] if text in labels else [item.strip() for item in text.split(",") if item.strip()]
 
 
 @click.command()
@@ -49,10 +93,10 @@ def compare(folders: tuple[Path, ...], layout: str, **options: Any) -> None:
 @click.option("--out", type=_FOLDER, required=True, metavar="DIR")
 def export(folder: Path, layout: str, out: Path) -> None:
     """Write splits, judgements and lists for other tools."""
-    from recsys_cli import load_results
     from recsys_cli.experiment import export
+    from recsys_cli.results.folder import open_results
 
-    export.export(load_results(folder), layout, out)
+    export.export(open_results(folder), layout, out)
     click.echo(f"Exported to {out}", err=True)
 
 

@@ -11,31 +11,51 @@ import shutil
 import threading
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
-from pathlib import Path, PurePosixPath
-from typing import Any, ClassVar
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, ClassVar, Self
 
 from filelock import FileLock, Timeout
 
+from recsys_cli.results.interrupts import CLEANUPS
+from recsys_cli.results.manifest import Manifest, OverviewManifest
 from recsys_cli.support.console import log
 from recsys_cli.support.digest import file_digest
-from recsys_cli.support.errors import InputError
+from recsys_cli.support.errors import InputError, RecsysError
 
 MANIFEST = "manifest.json"
 READY = ".recsys-ready"
 LOCK = ".recsys-lock"
 IN_USE = ".recsys-in-use"
 DRAFT = ".recsys-draft-"
+LOCK_SECONDS = 120
+
+
+def _acquire(lock: FileLock, folder: Path) -> None:
+    try:
+        lock.acquire(LOCK_SECONDS)
+    except Timeout:
+        raise RecsysError(
+            f"{folder} was still locked after {LOCK_SECONDS} seconds. Another recsys is writing "
+            "there or was killed while it did, or the file system has no locks. If none is "
+            f"running, delete {folder / LOCK}, or use a folder on a local disk."
+        ) from None
 
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """Hold the folder still, and whole."""
-    writable = os.access(folder, os.W_OK)
-    with FileLock(folder.resolve() / LOCK, is_singleton=True) if writable else nullcontext():
-        if writable and (folder / READY).is_dir():
+    """Keep other processes from changing the folder, and finish any commit that was cut short."""
+    if not os.access(folder, os.W_OK):
+        yield
+        return
+    lock = FileLock(folder.resolve() / LOCK, is_singleton=True)
+    _acquire(lock, folder)
+    try:
+        if (folder / READY).is_dir():
             _move_into_place(folder)
         yield
+    finally:
+        lock.release()
 
 
 def _owned(folder: Path) -> dict[str, str]:
@@ -74,6 +94,8 @@ def _retire(path: Path, expected: str | None) -> None:
 
 
 class Draft:
+    """The next content of `folder`. Write files into `path`, and `commit` within `with`."""
+
     _open: ClassVar[set["Draft"]] = set()
     _committing: ClassVar[Any] = threading.RLock()
 
@@ -86,12 +108,18 @@ class Draft:
                 self._remove_abandoned()
                 self.path.mkdir()
                 self._in_use = FileLock(self.path / IN_USE, thread_local=False)
-                self._in_use.acquire()
+                _acquire(self._in_use, folder)
         except (PermissionError, FileExistsError, NotADirectoryError) as error:
             raise InputError(
                 f"Cannot write to {folder} ({error.strerror}). Change --out."
             ) from None
         self._open.add(self)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.discard()
 
     def _remove_abandoned(self) -> None:
         for draft in self.folder.glob(f"{DRAFT}*"):
@@ -110,28 +138,29 @@ class Draft:
                         "replace it. Move it, or choose another folder with --out."
                     )
 
-    def commit(self, manifest: dict[str, Any]) -> None:
-        paths = sorted(
-            path
-            for path in self.path.rglob("*")
-            if path.is_file() and path.name not in (LOCK, IN_USE)
-        )
-        files = {
-            str(PurePosixPath(path.relative_to(self.path))): file_digest(path) for path in paths
+    def hashes(self) -> dict[str, str]:
+        """The hash of each file written so far."""
+        paths = sorted(path for path in self.path.rglob("*") if path.is_file())
+        return {
+            path.relative_to(self.path).as_posix(): file_digest(path)
+            for path in paths
+            if path.name != IN_USE
         }
-        self.write_manifest(manifest | {"files": {k: v for k, v in files.items() if k != MANIFEST}})
-        for path in paths:
-            with path.open("r+b") as file:
+
+    def commit(self, manifest: Manifest | OverviewManifest) -> None:
+        """List the draft's files in `manifest`, and let them replace the folder's."""
+        manifest.files = self.hashes()
+        text = manifest.model_dump_json(indent=2)
+        (self.path / MANIFEST).write_text(text + "\n", encoding="utf-8")
+        names = [*manifest.files, MANIFEST]
+        for name in names:
+            with (self.path / name).open("r+b") as file:
                 os.fsync(file.fileno())
         with self._committing, locked(self.folder):
-            self.refuse_to_overwrite(list(files))
+            self.refuse_to_overwrite(names)
             self._in_use.release()
             self.path.rename(self.folder / READY)
             _move_into_place(self.folder)
-
-    def write_manifest(self, manifest: dict[str, Any]) -> None:
-        text = json.dumps(manifest, indent=2, ensure_ascii=False)
-        (self.path / MANIFEST).write_text(text + "\n", encoding="utf-8")
 
     def discard(self) -> None:
         """Remove the draft, and the folder too if it was made for nothing."""
@@ -151,3 +180,6 @@ class Draft:
         cls._committing.acquire()
         for draft in list(cls._open):
             draft.discard()
+
+
+CLEANUPS.append(Draft.discard_all)

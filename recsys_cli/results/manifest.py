@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
+FORMAT_VERSION = 2
 Values = dict[str, Any]
 
 
@@ -33,6 +34,9 @@ class DataRecord(_Record):
     hash: str
     read_as: list[str]
     rows: dict[str, int]
+    ratings: int = 0
+    users: int = 0
+    items: int = 0
 
 
 class SplitRecord(_Record):
@@ -47,6 +51,10 @@ class SplitRecord(_Record):
     """Test items without a training rating."""
     dropped: int = 0
     """Rows that a split in time put in neither part."""
+    candidates: str = ""
+    """A hash of the candidates, if they were sampled or read from a file."""
+    evaluator: str = ""
+    """A hash of all that metric values depend on, with the files of groups and propensities."""
 
 
 class GridRecord(_Record):
@@ -93,7 +101,8 @@ class ModelRecord(_Record):
 
 
 class Manifest(_Record):
-    format_version: int
+    format_version: int = FORMAT_VERSION
+    """The format in which the folder was written."""
     command: Literal["run", "grid-search"]
     config: ConfigRecord
     data: DataRecord
@@ -101,6 +110,8 @@ class Manifest(_Record):
     selected_on: Literal["validation", "test"] | None = None
     """Where parameters were selected: by this grid search, or by the one that wrote the config."""
     grids: dict[str, GridRecord] = {}
+    baseline: float | None = None
+    """The tuning metric of the popularity ranking, on the part that selected."""
     models: dict[str, ModelRecord] = {}
     directions: dict[str, int] = {}
     """By metric: 1 if more is better, -1 if less is, and 0 if it only describes."""
@@ -113,3 +124,32 @@ class Manifest(_Record):
     timings: dict[str, float] = {}
     files: dict[str, str] = {}
     """By name, the hash of each other file of the folder."""
+
+    @property
+    def labels(self) -> list[str]:
+        return list(self.config.models)
+
+    @property
+    def metrics(self) -> list[str]:
+        return list(self.config.evaluation["metrics"])
+
+    def name_of(self, label: str) -> str:
+        """What tables and figures call a label."""
+        return self.config.display.get(label, label)
+
+
+class ConditionRecord(_Record):
+    folder: str
+    run: str
+    """The `run_id` of the results that the overview was made from."""
+
+
+class OverviewManifest(_Record):
+    """The manifest of a folder that holds a result folder for each condition."""
+
+    format_version: int = FORMAT_VERSION
+    name: str
+    conditions: dict[str, ConditionRecord]
+    failures: dict[str, str] = {}
+    """By label, why a condition has no results."""
+    files: dict[str, str] = {}

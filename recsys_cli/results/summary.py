@@ -1,44 +1,81 @@
-"""The tables that follow from the per-user and per-split values."""
+"""The values, intervals and tests that follow from what was recorded."""
 
-import numpy as np
-import pandas as pd
+import math
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from statistics import fmean
+from typing import Any
 
-from recsys_cli.results import observations
-from recsys_cli.results.folder import Results
-from recsys_cli.results.significance import margin, paired_tests
-from recsys_cli.results.storage import write_csv
-from recsys_cli.results.tables import metrics_table
+from recsys_cli.results import significance
+from recsys_cli.results.manifest import Manifest
+from recsys_cli.results.observations import SplitValues, collect, estimate, keyed_by, paired
+from recsys_cli.results.recorder import Recorder
+from recsys_cli.results.significance import paired_tests
+from recsys_cli.results.storage import Row, pieces, write_rows
+
+GROUP_COLUMNS = ("model", "metric", "side", "group", "value", "ci_low", "ci_high", "users")
 
 
-def summarise(results: Results) -> None:
-    """Write metrics.csv, significance.csv, metrics.md and metrics.tex."""
-    metrics, folder = results.config["evaluation"]["metrics"], results.folder
-    values = observations.of_models(results, metrics).values
-    means = results.per_split.groupby(["model", "metric"])["value"].mean()
-    everyone = results.manifest["users"]
-    rows = []
-    for label in results.labels:
-        for metric in metrics:
-            value, per_user = means[label, metric], values.get((metric, label))
-            known = np.empty(0) if per_user is None else per_user[~np.isnan(per_user)]
-            half = margin(known)
-            rows.append((label, metric, value, value - half, value + half, len(known) or everyone))
-    by_metric = {
-        metric: {
-            label: values[metric, label] for label in results.labels if (metric, label) in values
-        }
-        for metric in metrics
-    }
-    tables = {
-        "metrics.csv": pd.DataFrame(
-            rows, columns=["model", "metric", "value", "ci_low", "ci_high", "users"]
-        ),
-        "significance.csv": paired_tests(by_metric),
-    }
-    for name, table in tables.items():
-        write_csv(
-            table.assign(selected_on="test") if results.selected_on_test else table, folder / name
-        )
-    table = metrics_table(results, published=False)
-    (folder / "metrics.tex").write_text(table.latex(), encoding="utf-8")
-    (folder / "metrics.md").write_text(metrics_table(results).markdown(), encoding="utf-8")
+def summarise(record: Manifest, recorder: Recorder) -> None:
+    """Write metrics.csv and significance.csv, and their likes for groups."""
+
+    def write(name: str, rows: list[Row], columns: tuple[str, ...] = ()) -> None:
+        mark = {"selected_on": "test"} if record.selected_on == "test" else {}
+        write_rows(recorder.folder / name, [row | mark for row in rows], columns)
+
+    def logged(name: str, *keys: str) -> dict[Any, list[SplitValues]]:
+        return collect(keyed_by(pieces(recorder.folder / name), *keys)).splits
+
+    values = logged("per_user.parquet", "metric", "model")
+    write("metrics.csv", list(_metrics(record, recorder.rows["per_split"], values)))
+    tests = [row for metric in record.metrics for row in _tests(record, values, metric)]
+    write("significance.csv", tests, significance.COLUMNS)
+    if not (recorder.folder / "group_per_user.parquet").exists():
+        return
+    values = logged("group_per_user.parquet", "metric", "side", "group", "model")
+    groups = list(dict.fromkeys(key[:3] for key in values))
+    rows = [
+        dict(zip(GROUP_COLUMNS, (label, *group, *estimate(values[*group, label]))))
+        for label in record.labels
+        for group in groups
+        if (*group, label) in values
+    ]
+    write("groups.csv", rows, GROUP_COLUMNS)
+    tests = [
+        {"side": side, "group": group} | row
+        for metric, side, group in groups
+        for row in _tests(record, values, metric, side, group)
+    ]
+    write("group_significance.csv", tests, ("side", "group", *significance.COLUMNS))
+
+
+def by_split(per_split: list[Row]) -> dict[tuple[str, str], list[float]]:
+    """By metric and label, the values of the splits that have one."""
+    values = defaultdict(list)
+    for row in per_split:
+        if not math.isnan(row["value"]):
+            values[row["metric"], row["model"]].append(row["value"])
+    return values
+
+
+def _metrics(
+    record: Manifest, per_split: list[Row], values: dict[Hashable, list[SplitValues]]
+) -> Iterator[Row]:
+    splits = by_split(per_split)
+    for label in record.labels:
+        for metric in record.metrics:
+            value, half, users = fmean(splits[metric, label] or [math.nan]), math.nan, record.users
+            if (metric, label) in values:
+                found = estimate(values[metric, label])
+                half, users = found.ci_high - found.value, found.users
+            interval = {"ci_low": value - half, "ci_high": value + half}
+            yield {"model": label, "metric": metric, "value": value, **interval, "users": users}
+
+
+def _tests(
+    record: Manifest, values: dict[Hashable, list[SplitValues]], metric: str, *group: str
+) -> list[Row]:
+    """All pairs of models. Groups can be many, so they get the t-test alone."""
+    keys = {label: (metric, *group, label) for label in record.labels}
+    observations = paired({label: values[key] for label, key in keys.items() if key in values})
+    return paired_tests(metric, observations, tests=["t"] if group else significance.DEFAULT_TESTS)

@@ -1,0 +1,5 @@
+"""What must be done before an interrupted process exits. This module imports nothing heavy."""
+
+from collections.abc import Callable
+
+CLEANUPS: list[Callable[[], None]] = []
