@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PEERS := benchmarks/.work/peers
+RELEASE := benchmarks/.work/release
+PAPERS := sigir2017 ecir2015 sigir2018 recsys2020 tois2021 umap2022 recsys2023
 
-.PHONY: install demo test lint sigir2017 ecir2015 bench
+.PHONY: install demo test lint bench $(PAPERS)
 
 install: .venv/.installed
 
@@ -20,6 +22,12 @@ $(PEERS)/.installed: benchmarks/requirements.txt
 	$(PEERS)/bin/python -m pip install --quiet --requirement $<
 	touch $@
 
+# The first release, which some benchmarks race. It comes from this clone's history.
+$(RELEASE)/.installed:
+	$(PYTHON) -m venv $(RELEASE)
+	$(RELEASE)/bin/python -m pip install --quiet "git+file://$(CURDIR)@f64e0e1"
+	touch $@
+
 demo: .venv/.installed
 	$(BIN)/recsys run configs/demo.yaml
 
@@ -32,9 +40,9 @@ lint: .venv/.developing
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-sigir2017 ecir2015: .venv/.installed
+$(PAPERS): .venv/.installed
 	$(BIN)/recsys reproduce $@
 
 # Some groups only: make bench ONLY="small large"
-bench: .venv/.developing $(PEERS)/.installed
+bench: .venv/.developing $(PEERS)/.installed $(RELEASE)/.installed
 	$(BIN)/python benchmarks/run.py $(ONLY)

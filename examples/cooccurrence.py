@@ -12,9 +12,9 @@ class Cooccurrence(Model):
     """Items that are liked together with the user's, damped by their popularity."""
 
     name = "cooccurrence"
-    cache_version = 1  # Results are cached until this or the file changes.
     damping: float = Field(0.5, ge=0)
     """Scores are divided by popularity to this power."""
+    search_space = {"damping": {"from": 0, "to": 1}}  # What `grid: auto` searches.
 
     def fit(self, train: Training) -> Any:
         liked = train.weights  # A SciPy sparse array, users x items.

@@ -15,8 +15,9 @@ from recsys_cli.data.loading import load
 from recsys_cli.data.settings import Dataset
 from recsys_cli.data.split_settings import Splitting
 from recsys_cli.data.splits import Split
+from recsys_cli.engine.blocks import Executor
 from recsys_cli.engine.checkpoints import SavedWork
-from recsys_cli.engine.executor import Executor, executing
+from recsys_cli.engine.executor import executing
 from recsys_cli.engine.runner import Runner
 from recsys_cli.evaluation.evaluator import Evaluator
 from recsys_cli.evaluation.settings import Evaluation
@@ -68,7 +69,7 @@ def model_of(settings):
 
 
 def evaluator_of(train, test, threshold=0, n=8, **evaluation):
-    protocol = Evaluation(**{"metrics": [f"P@{n}"]} | evaluation)
+    protocol = Evaluation(**{"metrics": [f"P@{n}"], "cold_users": "include"} | evaluation)
     return Evaluator(Split(interactions(train), interactions(test)), threshold, protocol)
 
 
@@ -130,8 +131,8 @@ def read(content=None, name="ratings.csv", method="holdout", **dataset):
     """The rows of a file, as sorted (user, item, rating[, timestamp])."""
     if content is not None:
         Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
-    parts, _ = load(Dataset(path=name, **dataset), Splitting(method=method), Cache())
-    return rows_of(parts[0])
+    loaded = load(Dataset(path=name, **dataset), Splitting(method=method), Cache())
+    return rows_of(loaded.merge(loaded.whole))
 
 
 def rows_of(data):

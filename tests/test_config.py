@@ -8,7 +8,7 @@ from helpers import cli, ratings_frame
 
 from recsys_cli import InputError
 from recsys_cli.config.library import shipped_configs
-from recsys_cli.config.loader import load_config
+from recsys_cli.config.loader import load_conditions, load_config
 from recsys_cli.models.registry import BUILT_IN, registry
 
 START = "dataset: {name: demo}\nmodels:\n  A: {model: user-knn}\n"
@@ -91,7 +91,11 @@ def test_scalars_follow_yaml_1_2_and_labels_are_text():
         START
         + "  no: {model: ease, grid: {regularization: [1e-3, 1.0e3, 010]}}\n  007: {model: random}"
     )
-    assert [point.model.regularization for point in loaded.models["no"].points] == [0.001, 1000, 10]
+    assert [point.model.regularization for point in loaded.models["no"].grid.points] == [
+        0.001,
+        1000,
+        10,
+    ]
     assert list(loaded.models) == ["A", "no", "007"]
 
 
@@ -100,8 +104,8 @@ def test_ranges_are_exact_and_idle_parameters_collapse():
         START + "  B: {model: rm2, grid: {delta: {from: 0, to: 0.3, step: 0.1}}}\n"
         "  C: {model: user-knn, grid: {similarity: [cosine, probabilistic], mu: [1, 2]}}"
     )
-    assert [point.model.delta for point in loaded.models["B"].points] == [0, 0.1, 0.2, 0.3]
-    assert [point.values.get("mu") for point in loaded.models["C"].points] == [None, 1, 2]
+    assert [point.model.delta for point in loaded.models["B"].grid.points] == [0, 0.1, 0.2, 0.3]
+    assert [point.values.get("mu") for point in loaded.models["C"].grid.points] == [None, 1, 2]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
@@ -117,7 +121,7 @@ def test_an_override_drops_what_it_replaces():
     ratings_frame().to_csv("mine.csv")
     text = START + "split: {test_fraction: 0.3}\nreference: {gone: {P@10: 0.1}}"
     loaded = config(text, "dataset.path=mine.csv", "split.method=kfold").resolved()
-    assert "name" not in loaded["dataset"] and loaded["reference"] == {}
+    assert "name" not in loaded["dataset"] and list(loaded["reference"]) == ["gone"]
     assert loaded["split"] == {"method": "kfold", "folds": 5, "repeats": 1}
 
 
@@ -134,8 +138,8 @@ def test_overrides_and_merges():
 def test_shipped_configs_are_valid_and_resolve_to_themselves(name):
     ratings_frame().to_csv("ratings.csv")
     cli("init", name)
-    resolved = load_config(f"{name}.yaml", registry()).resolved()
-    assert load_config(resolved, registry()).resolved() == resolved
+    for config in load_conditions(f"{name}.yaml", registry()).values():
+        assert load_config(config.resolved(), registry()).resolved() == config.resolved()
 
 
 def test_init_overwrites_nothing():

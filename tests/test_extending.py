@@ -16,13 +16,14 @@ OWN = {"own": {"model": "cooccurrence", "grid": {"damping": [0, 0.5, 1]}}}
 
 
 def test_a_plugin_gets_grids_a_cache_and_typed_parameters():
-    Path("own.py").write_text(EXAMPLE)
+    cached = EXAMPLE.replace("    name =", "    cache_version = 1\n    name =")
+    Path("own.py").write_text(cached)
     config, options = write_config(models=OWN | MODELS), {"plugins": ["own.py"]}
     assert len(search(config, **options).grid) == 6
     run(config, **options)
     assert run(config, **options).manifest["work"]["computed"] == 0
     before = run(config, **options).recommendations
-    Path("own.py").write_text(EXAMPLE.replace("* factors", "/ factors"))
+    Path("own.py").write_text(cached.replace("* factors", "/ factors"))
     edited = run(config, **options)
     assert edited.manifest["work"]["computed"] == 1 and not edited.recommendations.equals(before)
     with pytest.raises(InputError, match=r"damping.*greater than or equal to 0"):
@@ -74,6 +75,78 @@ def test_a_class_made_in_a_function_is_never_served_stale_results():
         return run(write_config(models={"T": {"model": "tilt"}}), plugins=[Tilt]).recommendations
 
     assert not lists(1).item.equals(lists(-1).item)
+
+
+TILT = """
+import numpy as np
+from recsys_cli import Model
+{top}
+
+class Tilt(Model):
+    name = "{name}"
+
+    def fit(self, train):
+        {inside}
+        return util.SIGN * int(open("sign.txt").read()) * np.arange(len(train.item_ids))
+
+    def score(self, fitted, users):
+        return np.tile(fitted, (len(users), 1))
+"""
+
+
+@pytest.mark.parametrize("imports", [("import util", "pass"), ("", "import util")])
+def test_plugins_get_their_own_helpers_and_no_stale_results(imports):
+    def top_scores(**signs):
+        for name, sign in signs.items():
+            Path(name).mkdir(exist_ok=True)
+            Path(name, "util.py").write_text(f"SIGN = {sign}")
+            Path(name, "own.py").write_text(
+                TILT.format(name=name, top=imports[0], inside=imports[1])
+            )
+        config = write_config(models={name: {"model": name} for name in signs})
+        lists = run(config, plugins=[f"{name}/own.py" for name in signs]).recommendations
+        return np.sign(lists.groupby("model").score.mean()).tolist()
+
+    Path("sign.txt").write_text("1")
+    assert top_scores(a="+1", b="-1") == [1, -1]
+    assert top_scores(a="-1", b="+1") == [-1, 1]
+    Path("sign.txt").write_text("-1")
+    assert top_scores(a="-1", b="+1") == [1, -1]
+
+
+@pytest.mark.parametrize("method", ["holdout", "temporal"])
+def test_a_plugin_can_use_times_neighbours_and_item_weights(method):
+    seen = []
+
+    class Near(recsys_cli.Weighted):
+        name = "near"
+
+        def fit(self, train):
+            seen.append((train.times, train.ratings, set(train.weights.data)))
+            return recsys_cli.ItemWeights(recsys_cli.nearest_neighbors(train, "item", 10).T)
+
+    models = {
+        label: one | {"weights": "binary"}
+        for label, one in [("A", {"model": "near"}), ("B", MODELS["IB"])]
+    }
+    values = run(
+        write_config(models=models, split={"method": method}), plugins=[Near]
+    ).metrics.value
+    assert values[:2].tolist() == pytest.approx(values[2:].tolist())
+    ((times, ratings, weights),) = seen
+    assert weights == {1} and np.array_equal(times.indices, ratings.indices)
+    assert set(times.data) <= set(ratings_frame().timestamp)
+
+
+def test_a_returned_table_keeps_meaning_its_own_run():
+    options = {"report": False, "quiet": True}
+    a, b = (
+        recsys_cli.run(write_config(models={"M": MODELS[label]}), **options)
+        for label in ("POP", "UB")
+    )
+    tests = recsys_cli.compare(a, b, test="t")
+    assert tests.difference.tolist() == pytest.approx((a.value - b.value).tolist())
+    assert tests.difference.all()
 
 
 def test_the_api_takes_a_dict_and_a_frame_and_returns_frames():

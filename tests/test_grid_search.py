@@ -5,7 +5,8 @@ import pytest
 from helpers import cli, ratings_frame, run, search, write_config
 
 from recsys_cli import compare
-from recsys_cli.models import neighborhoods, relevance
+from recsys_cli.models.neighbors import neighborhoods
+from recsys_cli.models.relevance import models as relevance
 
 MODELS = {
     "POP": {"model": "popularity"},

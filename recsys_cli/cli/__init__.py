@@ -1,8 +1,10 @@
 """The `recsys` command. Commands import what they need when they run, so `--help` is quick."""
 
+import os
+
 import click
 
-from recsys_cli.cli import datasets, discovery, experiments, results
+from recsys_cli.cli import datasets, discovery, experiments, recommend, results
 from recsys_cli.cli.guard import GuardedGroup
 
 
@@ -13,13 +15,17 @@ def main() -> None:
 
     Start with: recsys init && recsys run demo.yaml
     """
+    # Commands use BLAS on one thread, and starting its other threads would only cost time.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 for command in (
     experiments.run,
     experiments.grid_search,
+    recommend.recommend,
     experiments.reproduce,
     results.compare,
+    results.table,
     results.export,
     results.cache,
     datasets.datasets,

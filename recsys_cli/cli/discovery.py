@@ -27,7 +27,7 @@ def init(name: str) -> None:
 @click.command()
 @plugin_option
 def models(plugins: tuple[str, ...]) -> None:
-    """List the models, with their parameters and defaults."""
+    """List the models, with their parameters, defaults and search spaces."""
     from recsys_cli.models.registry import registry
 
     for name, model in registry(plugins).items():
@@ -41,6 +41,9 @@ def models(plugins: tuple[str, ...]) -> None:
             click.echo(
                 f"  {f'{key} = {default}':<24}  {field.get('description', '')}{choices}".rstrip()
             )
+        for key, values in model.search_space.items():
+            free = " (free: each trial tries all)" if key in model.free_parameters else ""
+            click.echo(f"  auto {key}: {json.dumps(values).replace(chr(34), '')}{free}")
         click.echo()
 
 

@@ -68,30 +68,47 @@ class Document:
             (self.places[prefix] for prefix in prefixes if prefix in self.places), self.name
         )
 
-    def override(self, assignment: str) -> None:
-        """Apply `key.path=value`. The value `null` removes the key, except among columns."""
-        keys, equals, text = assignment.partition("=")
-        origin = f"--set {assignment}"
-        if not equals or not keys:
-            raise InputError(f"{origin}: write it as key.path=value, such as models.HUB.k=20.")
-        section, rest, path = self.values, keys.strip().split("."), ()
-        while True:
-            # A label may hold dots.
-            joined = [n for n in range(1, len(rest) + 1) if ".".join(rest[:n]) in section]
-            length = max(joined, default=1)
-            key, rest = ".".join(rest[:length]), rest[length:]
-            path = (*path, key)  # type: ignore[assignment]
-            if not rest:
-                break
-            if section.get(key) is None:
-                section[key], self.places[path] = {}, origin
-            if not isinstance(section := section[key], dict):
-                raise InputError(f"{origin}: `{key}` holds a value, not keys.")
-        section[key] = _Builder(origin, {}).parse(text)
-        if section[key] is None and "columns" not in path[:-1]:
-            del section[key]
+    def get(self, path: KeyPath) -> Any:
+        value: Any = self.values
+        for key in path:
+            value = value.get(key) if isinstance(value, dict) else None
+        return value
+
+    def key_path(self, dotted: str) -> KeyPath:
+        """The keys in `a.b.c`. A label that the config has may hold dots."""
+        path: KeyPath = ()
+        rest = dotted.split(".")
+        while rest:
+            section = known if isinstance(known := self.get(path), dict) else {}
+            lengths = [n for n in range(1, len(rest) + 1) if ".".join(rest[:n]) in section]
+            length = max(lengths, default=1)
+            path, rest = (*path, ".".join(rest[:length])), rest[length:]
+        return path
+
+    def assign(self, path: KeyPath, value: Any, origin: str) -> None:
+        """None removes the key, except among columns and in a condition, where it has a meaning."""
+        section: Any = self.values
+        for depth, key in enumerate(path[:-1], 1):
+            if not isinstance(section.get(key), dict):
+                section[key], self.places[path[:depth]] = {}, origin
+            section = section[key]
+        section[path[-1]] = value
+        in_condition = path[0] == "conditions" and len(path) > 2
+        if value is None and "columns" not in path[:-1] and not in_condition:
+            del section[path[-1]]
         self.places = {p: place for p, place in self.places.items() if p[: len(path)] != path}
         self.places[path] = origin
+
+    def override(self, assignment: str) -> None:
+        self.assign(*self.assignment(assignment))
+
+    def assignment(self, text: str) -> tuple[KeyPath, Any, str]:
+        """The path, value and origin of `key.path=value`."""
+        keys, equals, value = text.partition("=")
+        origin = f"--set {text}"
+        if not equals or not keys:
+            raise InputError(f"{origin}: write it as key.path=value, such as models.HUB.k=20.")
+        return self.key_path(keys.strip()), _Builder(origin, {}).parse(value), origin
 
 
 def from_mapping(values: Mapping[str, Any], depth: int = 0) -> Any:

@@ -57,8 +57,9 @@ def _explain(kind: type[Settings], findings: list[Any], path: KeyPath) -> str:
     first = findings[0]
     if first["type"] == "extra_forbidden":
         for part in first["loc"][:-1]:
-            annotation: Any = kind.model_fields[part].annotation
-            kind = next(k for k in (annotation, *get_args(annotation)) if hasattr(k, "keys"))
+            if field := kind.model_fields.get(part):  # Other parts name a union's branches.
+                options: Any = (field.annotation, *get_args(field.annotation))
+                kind = next(k for k in options if isinstance(k, type) and issubclass(k, Settings))
         keys = kind.keys() + (["model", "grid"] if path[:1] == ("models",) else [])
         return f"is not a known key. {suggest(first['loc'][-1], keys)}"
     if first["type"] == "missing":

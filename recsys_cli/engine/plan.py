@@ -35,17 +35,33 @@ def family_of(model: Model) -> Hashable:
     return model.family(), weights_for(model), own_seed(model)
 
 
-def passes(models: Iterable[Model], size: Size) -> list[list[Model]]:
-    """The distinct models by family. A family whose lists would crowd memory is cut in pieces."""
+def passes(models: Iterable[Model], size: Size) -> list[dict[str, Model]]:
+    """The distinct models by family, and in each by identity.
+
+    A family is cut in pieces if its lists and working arrays would crowd the memory.
+    """
     families: dict[Hashable, dict[str, Model]] = {}
     for model in models:
         families.setdefault(family_of(model), {}).setdefault(identity(model), model)
-    most = max(1, memory.installed() // 4 // size.list_bytes)
-    members = [list(family.values()) for family in families.values()]
-    return [family[at : at + most] for family in members for at in range(0, len(family), most)]
+    room = memory.installed() / 4
+
+    def pieces(names: list[str], family: dict[str, Model]) -> list[dict[str, Model]]:
+        members = [family[name] for name in names]
+        alone = max(model.working_memory(size.users, size.items, size.ratings) for model in members)
+        if len(names) == 1 or _pass_memory(members, size) - alone <= room:
+            return [dict(zip(names, members))]
+        half = len(names) // 2
+        return pieces(names[:half], family) + pieces(names[half:], family)
+
+    return [piece for family in families.values() for piece in pieces(list(family), family)]
 
 
-def peak_memory(models: list[Model], size: Size) -> float:
-    """An estimate for one pass, data included."""
+def _pass_memory(models: list[Model], size: Size) -> float:
     working = models[0].family_memory(models, size.users, size.items, size.ratings)
-    return BASE_BYTES + RATING_BYTES * size.ratings + working + (len(models) + 2) * size.list_bytes
+    return working + len(models) * size.list_bytes
+
+
+def peak_memory(models: Iterable[Model], size: Size) -> float:
+    """An estimate in bytes for one pass, data included."""
+    data = BASE_BYTES + RATING_BYTES * size.ratings
+    return data + _pass_memory(list(models), size) + 2 * size.list_bytes

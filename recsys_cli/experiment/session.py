@@ -1,30 +1,35 @@
-"""The one path that `run` and `grid-search` both take."""
+"""The one path that `run` and `grid-search` both take, under one condition or several."""
 
-from collections.abc import Iterable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from recsys_cli.config.loader import Config, ConfigSource, load_config
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from recsys_cli.config.experiment import Config
+from recsys_cli.config.loader import ConfigSource, load_conditions
 from recsys_cli.data.read.table import frame_to_table
+from recsys_cli.engine.blocks import Executor
 from recsys_cli.engine.executor import executing
+from recsys_cli.engine.memo import Memo
 from recsys_cli.engine.runner import Runner
-from recsys_cli.experiment.publishing import USUAL_FILES, earlier_models, publish
+from recsys_cli.experiment.records import extra_files, manifest_for
 from recsys_cli.experiment.study import Study
 from recsys_cli.experiment.testing import evaluate_models
 from recsys_cli.experiment.tuning import tune
-from recsys_cli.models.base import Model
 from recsys_cli.models.registry import Plugin, registry
-from recsys_cli.results.draft import Draft
-from recsys_cli.results.escape import folder_name
-from recsys_cli.results.folder import Results
-from recsys_cli.results.recorder import Recorder
+from recsys_cli.results.escape import folder_name, folder_names
+from recsys_cli.results.folder import FRAME_FILE, Results
+from recsys_cli.results.overview import Overview, check_overview, write_overview
+from recsys_cli.results.publication import Publication
 from recsys_cli.support import threads
 from recsys_cli.support.cache import Cache
 from recsys_cli.support.console import log, quietly
-from recsys_cli.support.errors import InputError
+from recsys_cli.support.errors import InputError, RecsysError, suggest
 
 
 def listed(values: Any) -> list[Any]:
@@ -36,7 +41,7 @@ def listed(values: Any) -> list[Any]:
 class Session:
     """A command with its options. `recsys_cli.run` documents them."""
 
-    command: str
+    command: Literal["run", "grid-search"]
     source: ConfigSource
     data: Any = None
     out: str | PathLike[str] | None = None
@@ -44,61 +49,129 @@ class Session:
     only: Iterable[str] | str = ()
     plugins: Iterable[Plugin] = ()
     threads: int | None = None
-    scheduler: str | None = None
+    scheduler: Any = None
     cache: bool = True
     report: bool = True
     quiet: bool = False
+    skip_too_large: bool = False
+    announce: Callable[[Results | Overview], None] = lambda results: None
+    """Called as soon as the tables stand."""
 
-    def _config(self) -> tuple[Config, list[str] | None]:
-        """The models to run, and all labels if they are only some."""
-        models = registry(listed(self.plugins))
-        config = load_config(self.source, models, listed(self.overrides), self.data is not None)
-        if self.command == "grid-search" and not config.has_grids:
+    @cached_property
+    def configs(self) -> dict[str, Config]:
+        """By condition, with all models."""
+        models, has_frame = registry(listed(self.plugins)), self.data is not None
+        configs = load_conditions(self.source, models, listed(self.overrides), has_frame)
+        if self.command == "grid-search" and not any(config.grids for config in configs.values()):
             raise InputError(
-                "No model has a `grid`. Add one, like `grid: {k: [10, 50]}`, or use `recsys run`."
+                "No model has a `grid`. Add one, like `grid: auto` or `grid: {k: [10, 50]}`, "
+                "or use `recsys run`."
             )
+        return configs
+
+    @cached_property
+    def _labels(self) -> list[str]:
+        """The models to run, if they are only some."""
+        known = list({label: 1 for config in self.configs.values() for label in config.models})
         labels = self.only
         if isinstance(labels, str):
-            labels = [labels] if labels in config.models else [s.strip() for s in labels.split(",")]
-        return (config.only(labels), list(config.models)) if labels else (config, None)
+            labels = [labels] if labels in known else [s.strip() for s in labels.split(",") if s]
+        for label in (labels := list(labels)):
+            if label not in known:
+                raise InputError(f"--only: no model is labelled `{label}`. {suggest(label, known)}")
+        for name, config in self.configs.items():
+            if labels and config.models.keys().isdisjoint(labels):
+                raise InputError(
+                    f"--only: the condition `{name}` has none of these. Add one of its."
+                )
+        return labels
 
-    def _study(self, config: Config, cache: Cache) -> Study:
-        frame = None if self.data is None else frame_to_table(self.data)
-        return Study(config, self.command, cache, frame)
+    @cached_property
+    def _frame(self) -> pa.Table | None:
+        return None if self.data is None else frame_to_table(self.data)
 
-    def preview(self) -> Study:
-        """Load the data, but run and write nothing."""
-        with quietly(self.quiet), threads.using(self.threads):
-            return self._study(self._config()[0], Cache(self.cache))
+    def _study(self, config: Config) -> Study:
+        chosen = config.only(self._labels) if self._labels else config
+        return Study(chosen, self.command, Cache(self.cache), self._frame)
 
-    def execute(self) -> Results:
-        with ExitStack() as stack:
-            stack.enter_context(quietly(self.quiet))
-            (config, all_labels), cache = self._config(), Cache(self.cache)
-            folder = Path(self.out or Path("results", folder_name(config.name), self.command))
-            executor = stack.enter_context(executing(self.threads, self.scheduler))
-            runner, study = Runner(executor, cache, config.seed), self._study(config, cache)
-            study.require_memory()
-            stack.callback((draft := Draft(folder)).discard)
-            draft.refuse_to_overwrite(USUAL_FILES + ["report.html"] * self.report)
-            manifest = study.manifest()
-            if all_labels:
-                earlier_models(folder, manifest)
-            stack.callback((recorder := Recorder(draft.path)).close)
-            grids: dict[str, Any] = {}
+    def preview(self) -> Iterator[tuple[str, Study]]:
+        """Load each condition's data, but run and write nothing."""
+        for label, config in self.configs.items():
+            with quietly(self.quiet), threads.using(self.threads):
+                study = self._study(config)
+            yield label, study
 
-            def models_for(split: int) -> dict[str, Model]:
-                winners = {
-                    label: config.models[label].points[grid["winners"][split - 1] - 1].model
-                    for label, grid in grids.items()
-                }
-                return {label: entry.model for label, entry in config.models.items()} | winners
-
-            with study.timed("models"):
-                if self.command == "grid-search" and config.has_grids:
-                    grids = tune(study, runner, recorder)
-                    manifest |= {"selected_on": config.tuning.select_on, "grids": grids}
-                manifest |= evaluate_models(study, models_for, runner, recorder)
-            results = publish(study, manifest, draft, recorder, all_labels, self.report)
+    def execute(self) -> Results | Overview:
+        """Where a condition fails, the others' results are written before the error is raised."""
+        with quietly(self.quiet):
+            name, _ = next(iter(self.configs.values())).name, self._labels
+            folder = Path(self.out or Path("results", folder_name(name), self.command))
+            with executing(self.threads, self.scheduler) as executor:
+                if "" in self.configs:
+                    results: Any = self._run(
+                        self.configs[""], folder, executor, None, self.announce
+                    )
+                else:
+                    results = self._run_conditions(folder, executor)
             log.info(f"Results are in {folder}")
             return results
+
+    def _run_conditions(self, folder: Path, executor: Executor) -> Overview:
+        check_overview(folder, self.report)
+        names, done, errors = folder_names(list(self.configs)), {}, {}
+        trainings = [_training_of(config) for config in self.configs.values()]
+        memos = {training: Memo() for training in trainings if trainings.count(training) > 1}
+        for number, (label, config) in enumerate(self.configs.items(), 1):
+            log.info(f"Condition {number} of {len(names)}: {label}")
+            training = trainings[number - 1]
+            memo = (
+                memos.get(training) if training in trainings[number:] else memos.pop(training, None)
+            )
+            try:
+                done[label] = self._run(
+                    config, folder / names[label], executor, memo, lambda _: None
+                )
+            except (RecsysError, OSError, MemoryError) as error:
+                errors[label] = error
+                log.warning(f"The condition `{label}` failed: {error}")
+        failures = {label: str(error) or "Out of memory." for label, error in errors.items()}
+        if done:
+            overview = write_overview(folder, done, failures, self.report, self.announce)
+        if errors:
+            bad_input = all(isinstance(error, InputError) for error in errors.values())
+            lines = [f"The condition `{label}` failed: {text}" for label, text in failures.items()]
+            kept = [f"The results of the others are in {folder}."] if done else []
+            raise (InputError if bad_input else RecsysError)("\n".join(lines + kept))
+        return overview
+
+    def _run(
+        self,
+        config: Config,
+        folder: Path,
+        executor: Executor,
+        memo: Memo | None,
+        announce: Callable[[Results], None],
+    ) -> Results:
+        study = self._study(config)
+        study.require_memory(self.skip_too_large)
+        runner = Runner(executor, Cache(self.cache), config.seed, memo)
+        manifest, wanted = (
+            manifest_for(study),
+            config.resolved()["models"] if self._labels else None,
+        )
+        with Publication(folder, self.report) as publication:
+            publication.check(manifest, wanted)
+            with study.timed("models"):
+                winners = {}
+                if self.command == "grid-search" and study.config.grids:
+                    winners = tune(study, runner, publication.recorder, manifest)
+                evaluate_models(study, winners, runner, publication.recorder, manifest)
+            if stored := study.data.as_read:
+                pq.write_table(stored.table, publication.path / FRAME_FILE)
+            manifest.timings = study.timings
+            return publication.commit(manifest, wanted, announce, extra_files)
+
+
+def _training_of(config: Config) -> str:
+    """Equal for conditions that fit on the same data."""
+    return repr((config.dataset.resolved(), config.split.resolved(), config.seed))

@@ -1,78 +1,195 @@
-"""Sweeping grids and choosing their winners."""
+"""Searching each model's grid, and choosing the point that each split tests."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from operator import itemgetter
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from recsys_cli.config.grid import edges
-from recsys_cli.config.loader import settings_of
+from recsys_cli.config.experiment import Entry, settings_of
+from recsys_cli.config.grid import Point
 from recsys_cli.data.splits import Split, validation_split
 from recsys_cli.engine.runner import Outcome, Runner
 from recsys_cli.evaluation.evaluator import Evaluator
+from recsys_cli.experiment.search import Search, search_for
 from recsys_cli.experiment.study import Study
 from recsys_cli.kernels.ranking import Lists
+from recsys_cli.models.base import Model
+from recsys_cli.models.baselines import Popularity
+from recsys_cli.results.manifest import GridRecord, Manifest
 from recsys_cli.results.recorder import Recorder
 from recsys_cli.results.storage import ids
 from recsys_cli.support.cache import Arrays
 from recsys_cli.support.console import progress
+from recsys_cli.support.errors import InputError
 
-PointKey = tuple[str, int]
+
+class _Tried(NamedTuple):
+    """One point on one split."""
+
+    label: str
+    split: int
+    search: Search
+    point: Point
+    means: dict[str, float]
+    users: pa.Array
+    per_user: np.ndarray
+    seconds: float
 
 
-def tune(study: Study, runner: Runner, recorder: Recorder) -> dict[str, dict[str, Any]]:
-    """For each label with a grid: its points, and the number (from 1) of each split's winner."""
+def tune(
+    study: Study, runner: Runner, recorder: Recorder, manifest: Manifest
+) -> dict[str, list[Model]]:
+    """Each searched label's winner for each split.
+
+    On validation data each split has a search of its own, so that none sees another's rows,
+    which are its test data. On test data, one search takes the mean over all splits.
+    """
     config, part = study.config, study.config.tuning.select_on
-    metrics = list(dict.fromkeys([config.tuning_metric, *config.evaluation.metrics]))
-    evaluation = config.evaluation.model_copy(update={"metrics": metrics})
-    grids = {label: entry.points for label, entry in config.models.items() if entry.points}
-    models = {(label, n): p.model for label, points in grids.items() for n, p in enumerate(points)}
 
-    def one_split(numbered: tuple[int, Split]) -> Iterator[tuple[int, pa.Array, Outcome[PointKey]]]:
+    baselines: dict[int, float] = {}
+
+    def evaluator_of(split: Split, number: int) -> Evaluator:
+        evaluator, metric = study.evaluator(split, number, tuning=True), config.tuning_metric
+        if number not in baselines:
+            lists = Popularity().item_scores(evaluator.feedback).rank(evaluator.task.query)
+            baselines[number] = evaluator.measure(evaluator.complete(lists), [metric])[metric].value
+        return evaluator
+
+    def on_validation(numbered: tuple[int, Split]) -> Iterator[_Tried]:
         number, split = numbered
-        if part == "validation":
-            fraction = config.tuning.validation_fraction
-            split = validation_split(split, config.split, fraction, config.seed)
-        evaluator = Evaluator(split, config.dataset.threshold, evaluation, config.seed, number)
+        fraction = config.tuning.validation_fraction
+        inner = validation_split(split, config.split, fraction, config.seed)
+        evaluator = evaluator_of(inner, number)
+        return _search(study, runner, lambda: [evaluator])
 
-        def keep(lists: Lists) -> Arrays:
-            measured = list(evaluator.measure(evaluator.complete(lists)).values())
-            return [np.array([value for value, _ in measured]), np.asarray(measured[0].per_user)]
+    def on_test() -> Iterator[Evaluator]:
+        for number, split in study.splits():
+            yield evaluator_of(study.tested(split), number)
 
-        users = ids(evaluator.users, split.train.user_ids)
-        for outcome in runner.run(
-            models, evaluator.task, lambda key: key[0], keep, evaluator.fingerprint
-        ):
-            yield number, users, outcome
-
-    values = {label: np.empty((study.data.count, len(points))) for label, points in grids.items()}
-    outcomes = runner.executor.overlap(one_split, study.splits(again=True))
-    for number, users, outcome in progress(outcomes, "Tuning", study.data.count * len(models)):
-        (label, n), (means, per_user) = outcome.key, outcome.arrays
-        values[label][number - 1, n] = means[0]
-        keys = {"model": label, "split": number, "part": part, "point": n + 1}
+    if part == "validation":
+        stream = runner.executor.overlap(on_validation, study.splits())
+    else:
+        stream = _search(study, runner, on_test)
+    numbers: dict[str, dict[str, int]] = {label: {} for label in config.grids}
+    searches: dict[str, dict[int, Search]] = {label: {} for label in config.grids}
+    seconds = dict.fromkeys(config.grids, 0.0)
+    points = sum(entry.most_points(config.tuning.trials) for entry in config.models.values())
+    for tried in progress(stream, "Tuning", study.data.count * points):
+        known = numbers[tried.label]
+        if tried.point.key not in known:
+            for key in tried.search.points:
+                known.setdefault(key, len(known) + 1)
+        searches[tried.label][tried.split] = tried.search
+        seconds[tried.label] += tried.seconds
+        keys = {"model": tried.label, "split": tried.split, "part": part}
         with study.timed("write"):
-            parameters = grids[label][n].values
             recorder.add_point(
-                keys, parameters, dict(zip(metrics, means.tolist())), users, per_user
+                keys | {"point": known[tried.point.key]},
+                tried.point.values,
+                tried.means,
+                tried.users,
+                tried.per_user,
             )
+    manifest.baseline = float(np.mean([value for _, value in sorted(baselines.items())]))
+    manifest.selected_on = "test" if manifest.selected_on == "test" else part
+    winners = {}
+    for label, known in numbers.items():
+        by_split = list(searches[label].values())
+        manifest.grids[label], winners[label] = _choose(config.models[label], by_split, known)
+        manifest.grids[label].value *= config.evaluation.direction(config.tuning_metric)
+        manifest.grids[label].seconds = round(seconds[label], 4)
+    return winners
 
-    chosen = {}
-    for label, points in grids.items():
-        # Rounded, so that the first of equal points wins whatever the order of their sums.
-        table = values[label]
-        best = int(table.mean(axis=0).round(12).argmax())
-        winners = (
-            table.round(12).argmax(axis=1).tolist() if part == "validation" else [best] * len(table)
-        )
-        at_edge = [key for n in (best, *winners) for key in edges(points[n], points)]
-        chosen[label] = {
-            "points": [point.values for point in points],
-            "winners": [n + 1 for n in winners],
-            "best": best + 1,
-            "value": float(table[:, best].mean()),
-            "settings": settings_of(points[best].model),
-            "edges": list(dict.fromkeys(at_edge)),
-        }
-    return chosen
+
+def _search(
+    study: Study, runner: Runner, evaluators: Callable[[], Iterable[Evaluator]]
+) -> Iterator[_Tried]:
+    """All labels ask in step, so that their points share passes."""
+    config = study.config
+    direction = config.evaluation.direction(config.tuning_metric)
+    searches = {
+        label: search_for(config.models[label], config.tuning.trials, config.seed, study.fits)
+        for label in config.grids
+    }
+    while batch := {(label, p.key): p for label, one in searches.items() for p in one.ask()}:
+        values: dict[tuple[str, str], list[float]] = {key: [] for key in batch}
+        for evaluator in evaluators():
+            users = ids(evaluator.users, evaluator.split.train.user_ids)
+            for outcome in _measure(batch, evaluator, runner):
+                (label, _), (means, per_user) = outcome.key, outcome.arrays
+                values[outcome.key].append(means[0])
+                yield _Tried(
+                    label,
+                    evaluator.number,
+                    searches[label],
+                    batch[outcome.key],
+                    dict(zip(evaluator.evaluation.metrics, means.tolist())),
+                    users,
+                    per_user,
+                    outcome.seconds,
+                )
+        for (label, key), by_split in values.items():
+            # Rounding makes equal points tie, whatever the order of their sums.
+            searches[label].values[key] = direction * round(float(np.mean(by_split)), 12)
+    for label, search in searches.items():
+        if not search.points:
+            raise InputError(f"No trial of {label} fits in memory. Narrow its `grid`.")
+
+
+def _measure(
+    batch: dict[tuple[str, str], Point], evaluator: Evaluator, runner: Runner
+) -> Iterator[Outcome[tuple[str, str]]]:
+    """For each point: its metrics' values, and each user's value of the first."""
+
+    def keep(lists: Lists) -> Arrays:
+        measured = list(evaluator.measure(evaluator.complete(lists)).values())
+        return [np.array([one.value for one in measured]), np.asarray(measured[0].per_user)]
+
+    models = {key: point.model for key, point in batch.items()}
+    if not evaluator.evaluation.has_plugins:
+        return runner.run(models, evaluator.task, itemgetter(0), keep, evaluator.fingerprint)
+    # A user's metric may change unseen, so the cache holds the lists and not their values.
+    outcomes = runner.run(models, evaluator.task, itemgetter(0))
+    return (replace(one, arrays=keep(Lists(*one.arrays))) for one in outcomes)
+
+
+def _choose(
+    entry: Entry, searches: list[Search], numbers: dict[str, int]
+) -> tuple[GridRecord, list[Model]]:
+    """`searches` has one for each split. Where all points tie, the stated one stays if it can."""
+    assert entry.grid
+    points = {key: point for search in searches for key, point in search.points.items()}
+    stated = repr(entry.model.resolved())
+    flat = [len(s.values) > 1 and len(set(s.values.values())) == 1 for s in searches]
+    winners = [
+        stated
+        if is_flat and stated in search.values
+        else max(search.points, key=search.values.__getitem__)
+        for search, is_flat in zip(searches, flat)
+    ]
+
+    def mean(key: str) -> float:
+        return float(np.mean([search.values[key] for search in searches if key in search.values]))
+
+    uses = Counter(winners)
+    best = max(uses, key=lambda key: (uses[key], mean(key)))
+    chosen = [key for key, is_flat in zip(winners, flat) if not is_flat]
+    edges = [name for key in dict.fromkeys(chosen) for name in entry.grid.edges(points[key])]
+    trials = [[[numbers[key] for key in keys] for keys in search.trials] for search in searches]
+    record = GridRecord(
+        points=[points[key].values for key in numbers],
+        winners=[numbers[key] for key in winners],
+        best=numbers[best],
+        value=float(np.mean([search.values[key] for search, key in zip(searches, winners)])),
+        settings=settings_of(points[best].model),
+        edges=list(dict.fromkeys(edges)),
+        flat=any(flat),
+        method=entry.method,
+        space=entry.grid.written,
+        trials=[] if entry.method == "grid" else trials,
+    )
+    return record, [points[key].model for key in winners]

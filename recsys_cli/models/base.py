@@ -10,7 +10,7 @@ from recsys_cli.data.feedback import Weights
 from recsys_cli.evaluation.task import Query
 from recsys_cli.kernels.ranking import Lists
 from recsys_cli.models.fitted import Fitted
-from recsys_cli.models.plugin import PluginScorer
+from recsys_cli.models.plugin_scorer import PluginScorer
 from recsys_cli.models.training import Training
 from recsys_cli.support.errors import InputError
 from recsys_cli.support.settings import Settings

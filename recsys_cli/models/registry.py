@@ -1,24 +1,24 @@
-"""Models by name: built in, from plugin files, and from installed packages."""
+"""Models and metrics by name: built in, from plugin files, and from installed packages."""
 
 import inspect
-import sys
-import traceback
 from collections.abc import Iterable
 from importlib.metadata import entry_points
 from pathlib import Path
-from types import ModuleType
+from typing import Any
 
+from recsys_cli.evaluation.metric import Metric
+from recsys_cli.evaluation.settings import check_plugin
 from recsys_cli.models import linear, neighbors, relevance
 from recsys_cli.models.base import Model
 from recsys_cli.models.baselines import Average, Popularity, Random
 from recsys_cli.models.external import File
 from recsys_cli.models.ials import Ials
+from recsys_cli.models.plugin_files import PLUGIN_PREFIX as PLUGIN_PREFIX
+from recsys_cli.models.plugin_files import load_file
 from recsys_cli.support.console import log
-from recsys_cli.support.digest import digest
 from recsys_cli.support.errors import InputError
 
-ENTRY_POINTS = "recsys.models"
-PLUGIN_PREFIX = "recsys_plugin_"
+ENTRY_POINTS = ("recsys.models", "recsys.metrics")
 BUILT_IN: tuple[type[Model], ...] = (
     *neighbors.MODELS,
     *relevance.MODELS,
@@ -30,75 +30,73 @@ BUILT_IN: tuple[type[Model], ...] = (
     File,
 )
 
-Plugin = str | Path | type[Model]
-Registry = dict[str, type[Model]]
+Plugin = str | Path | type[Model] | type[Metric]
+
+
+class Registry(dict[str, type[Model]]):
+    """The models by name, and in `metrics` those metrics that are not built in."""
+
+    def __init__(self) -> None:
+        super().__init__({model.name: model for model in BUILT_IN})
+        self.metrics: dict[str, type[Metric]] = {}
+
+    def add(self, kind: Any, origin: object) -> None:
+        if not _is_named(kind):
+            raise InputError(
+                f'{origin} must subclass `recsys_cli.Model` or `Metric`, and set `name = "..."`.'
+            )
+        known: dict[str, Any] = self.metrics
+        if issubclass(kind, Model):
+            known = self
+            if reserved := {"model", "grid"} & set(kind.keys()):
+                raise InputError(
+                    f"{origin}: `{reserved.pop()}` is a key of configs. Rename the parameter."
+                )
+        else:
+            check_plugin(kind, origin)
+        if known.setdefault(kind.name, kind) is not kind:
+            raise InputError(f"{origin}: the name `{kind.name}` is taken already. Rename yours.")
+
+
+def _is_named(kind: Any) -> bool:
+    subclass = isinstance(kind, type) and issubclass(kind, Model | Metric)
+    return subclass and isinstance(getattr(kind, "name", None), str)
 
 
 def registry(plugins: Iterable[Plugin] = ()) -> Registry:
-    models: Registry = {model.name: model for model in BUILT_IN}
-    for point in entry_points(group=ENTRY_POINTS):
+    found, installed = Registry(), entry_points()
+    for point in (point for group in ENTRY_POINTS for point in installed.select(group=group)):
         try:
-            _add(models, point.load(), point.value)
+            found.add(point.load(), point.value)
         except Exception as error:
-            log.warning(f"The installed model {point.value} cannot be used: {error}")
+            log.warning(f"The installed plugin {point.value} cannot be used: {error}")
     for plugin in plugins:
-        for model in [plugin] if isinstance(plugin, type) else _load_file(Path(plugin)):
-            _add(models, model, plugin)
-    return models
+        for kind in [plugin] if isinstance(plugin, type) else _defined_in(Path(plugin)):
+            found.add(kind, plugin)
+    return found
 
 
-def _add(models: Registry, model: type[Model], origin: object) -> None:
-    if not issubclass(model, Model) or not isinstance(getattr(model, "name", None), str):
-        raise InputError(f'{origin} must subclass `recsys_cli.Model` and set `name = "..."`.')
-    if reserved := {"model", "grid"} & set(model.keys()):
-        raise InputError(f"{origin}: `{reserved.pop()}` is a key of configs. Rename the parameter.")
-    if models.setdefault(model.name, model) is not model:
-        raise InputError(f"{origin}: there is a model `{model.name}` already. Rename yours.")
+def _defined_in(path: Path) -> list[type]:
+    module = load_file(path)
+    kinds = [k for k in vars(module).values() if _is_named(k) and k.__module__ == module.__name__]
+    if not kinds:
+        raise InputError(
+            f'{path} has no subclass of `recsys_cli.Model` or `Metric` with a `name = "..."`.'
+        )
+    return kinds
 
 
-def _load_file(path: Path) -> list[type[Model]]:
-    try:
-        source = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"The plugin {path} cannot be read ({error.strerror}).") from None
-    # Compiled from its source, because Python's bytecode cache can miss a quick edit.
-    module = ModuleType(PLUGIN_PREFIX + digest(source))
-    module.__file__ = str(path.resolve())
-    sys.modules[module.__name__] = module
-    if (folder := str(path.resolve().parent)) not in sys.path:  # For the modules beside it.
-        sys.path.append(folder)
-    try:
-        exec(compile(source, module.__file__, "exec"), vars(module))
-    except Exception as error:
-        raise InputError(failure_in(module.__file__, error)) from error
-    models = [
-        value
-        for value in vars(module).values()
-        if isinstance(value, type) and issubclass(value, Model) and hasattr(value, "name")
-        if value.__module__ == module.__name__
-    ]
-    if not models:
-        raise InputError(f'{path} has no subclass of `recsys_cli.Model` with a `name = "..."`.')
-    return models
-
-
-def failure_in(file: str, error: Exception) -> str:
-    """A user's exception, placed at its last line in their file."""
-    lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == file]
-    line = lines[-1] if lines else getattr(error, "lineno", None)
-    return f"{file}{f', line {line}' if line else ''}: {type(error).__name__}: {error}"
-
-
-def source_file(model: type[Model]) -> str | None:
+def source_file(model: Model) -> str | None:
     """The file of a model that is not built in, if it has one."""
-    return None if model in BUILT_IN else getattr(inspect.getmodule(model), "__file__", None)
+    kind = type(model)
+    return None if kind in BUILT_IN else getattr(inspect.getmodule(kind), "__file__", None)
 
 
 def is_cached(model: Model) -> bool:
-    """What a user's model depends on cannot be known, so its class must vouch for it."""
+    """What a user's model depends on cannot be known, so its own class must vouch for it."""
     return type(model) in BUILT_IN or vars(type(model)).get("cache_version") is not None
 
 
 def version_of(model: Model) -> object:
-    """A plugin's module is named after its source, so an edit counts as a new version too."""
-    return type(model).__module__, model.cache_version
+    """A plugin file's module is named after its source, so an edit is a new version too."""
+    return type(model).__module__, type(model).__qualname__, model.cache_version

@@ -8,8 +8,6 @@ from contextlib import contextmanager
 from itertools import count
 from typing import TypeVar
 
-from tqdm import tqdm
-
 T = TypeVar("T")
 LOG_SECONDS = 5
 
@@ -47,6 +45,8 @@ def progress(steps: Iterable[T], title: str, total: int | None = None) -> Iterab
     if not title or not shows_progress():
         return steps
     if sys.stderr.isatty():
+        from tqdm import tqdm
+
         return tqdm(steps, title, total, leave=False, delay=0.5, unit="")
     return _logged(steps, title, len(steps) if isinstance(steps, Sized) else total)
 
@@ -59,6 +59,8 @@ def _logged(steps: Iterable[T], title: str, total: int | None) -> Iterator[T]:
         del step
         number = next(done)
         if (now := time.monotonic()) - shown > LOG_SECONDS:
+            from tqdm import tqdm
+
             shown = now
             log.info(
                 tqdm.format_meter(

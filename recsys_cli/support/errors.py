@@ -1,5 +1,6 @@
 """Failures that are reported as one message, without a traceback."""
 
+import traceback
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
@@ -23,3 +24,10 @@ def suggest(word: object, options: Collection[str]) -> str:
     """A sentence that offers the option nearest to `word`, or all of them."""
     close = nearest(word, options)
     return f"Did you mean `{close}`?" if close else f"Choose from: {', '.join(options)}."
+
+
+def failure_in(file: str, error: Exception) -> str:
+    """A user's exception, placed at its last line in their file."""
+    lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == file]
+    line = lines[-1] if lines else getattr(error, "lineno", None)
+    return f"{file}{f', line {line}' if line else ''}: {type(error).__name__}: {error}"

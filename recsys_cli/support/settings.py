@@ -43,9 +43,10 @@ class Settings(BaseModel):
     @field_validator("*", mode="before")
     @classmethod
     def _refuse_bool_as_number(cls, value: object, info: ValidationInfo) -> object:
-        kind = str(cls.model_fields[str(info.field_name)].annotation)
-        if isinstance(value, bool) and "bool" not in kind and "Any" not in kind:
-            raise ValueError("does not take true or false")
+        if isinstance(value, bool):
+            kind = str(cls.model_fields[str(info.field_name)].annotation)
+            if "bool" not in kind and "Any" not in kind:
+                raise ValueError("does not take true or false")
         return value
 
     @model_validator(mode="after")
