@@ -45,17 +45,23 @@ def data_file(data: str) -> Path:
     return path
 
 
+def threshold_of(data: str) -> float:
+    """Stars are relevant above 3, and every row of the published splits is."""
+    return THRESHOLD if data in ("ml-1m", "ml-20m", "netflix") else 0
+
+
 @cache
 def shared_split(data: str) -> str:
     data_file(data)
-    ours("share_split", data=data, threshold=THRESHOLD, path=str(WORK / data))
+    ours("share_split", data=data, threshold=threshold_of(data), path=str(WORK / data))
     return str(WORK / data)
 
 
 def models(
-    data: str, *settings: dict[str, Any], threshold: float = THRESHOLD, **more: Any
+    data: str, *settings: dict[str, Any], threshold: float | None = None, **more: Any
 ) -> Figure:
     data_file(data)
+    threshold = threshold_of(data) if threshold is None else threshold
     return ours("models", data=data, threshold=threshold, settings=settings, **more)
 
 
@@ -79,11 +85,11 @@ def manifest() -> dict[str, Any]:
     return json.loads((WORK / "results/manifest.json").read_text())
 
 
-def config_for(data: str, *settings: dict[str, Any]) -> Path:
+def config_for(data: str, *settings: dict[str, Any], **sections: Any) -> Path:
     config = {
         "dataset": {"path": str(data_file(data)), "threshold": THRESHOLD},
         "evaluation": {"metrics": ["P@10"]},
         "models": {f"M{n}": one for n, one in enumerate(settings)},
     }
-    (WORK / "config.yaml").write_text(json.dumps(config))
+    (WORK / "config.yaml").write_text(json.dumps(config | sections))
     return WORK / "config.yaml"

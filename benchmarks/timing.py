@@ -11,13 +11,13 @@ REPEATS = 5
 ENOUGH_SECONDS = 15
 
 
-def repeat(work: Callable[[], Any]) -> dict[str, Any]:
+def repeat(work: Callable[[], Any], enough_seconds: float = ENOUGH_SECONDS) -> dict[str, Any]:
     """The median time of warm runs, and the check value that `work` returns.
 
     The first run only warms up, unless it is so long that warming makes no difference.
     """
     times: list[float] = []
-    while len(times) <= REPEATS and sum(times) < ENOUGH_SECONDS:
+    while len(times) <= REPEATS and sum(times) < enough_seconds:
         start = time.perf_counter()
         check = work()
         times.append(time.perf_counter() - start)

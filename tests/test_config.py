@@ -60,7 +60,7 @@ def config(text, *overrides):
         ("  B: {model: item-knn, grid: {k: []}}", "has no values"),
         ("  B: {model: item-knn, grid: {k: {from: 1, to: 1e12}}}", "limit of 10,000"),
         (
-            "  B: {model: rp3beta, grid: {k: &r {from: 1, to: 5, step: 0.01}, beta: *r}}",
+            "  B: {model: rp3beta, grid: {alpha: &r {from: 1, to: 5, step: 0.01}, beta: *r}}",
             "160,801 points",
         ),
         ("  A: {model: random}", "line 4: `A` is given twice"),

@@ -80,10 +80,10 @@ def test_best_yaml_runs_as_it_is_from_anywhere(monkeypatch):
 
 
 def test_the_last_of_twelve_points_wins_and_is_called_an_edge():
-    grid = {"min_neighbors": list(range(23, 0, -2))}
+    grid = {"min_neighbors": list(range(24, 0, -2))}
     config = write_config(models={"A": {"model": "user-knn", "k": 4, "grid": grid}}, tuning=ON_TEST)
     output = cli("grid-search", config, "--no-report", "--set", "evaluation.metrics=[P@10]").stdout
-    assert "min_neighbors=1 " in output and "edge of the grid for min_neighbors" in output
+    assert "min_neighbors=2 " in output and "edge of the grid for min_neighbors" in output
     assert len(Path("results/study/grid-search/grid.csv").read_text().splitlines()) == 13
 
 

@@ -123,13 +123,10 @@ def test_only_an_edge_that_can_be_moved_is_named():
 
 
 def test_a_search_with_nothing_to_choose_by_says_so():
-    rows = [f"u{user},i{user}{item}" for user in range(6) for item in range(5)]
-    Path("ratings.csv").write_text("\n".join(["user,item", *rows, "u0,i10", "u0,i11", "u1,i00"]))
-    models = {"A": {"model": "item-knn", "k": 29, "grid": {"k": [24, 29, 34]}}}
-    split = {"method": "kfold", "folds": 2}
-    config = write_config(dataset={"path": "ratings.csv"}, split=split, models=models)
+    models = {"A": {"model": "item-knn", "k": 90, "grid": {"k": [80, 90, 100]}}}
+    config = write_config(models=models)
     output = cli("grid-search", config, "--no-report").stdout
-    assert "k=29" in output and "edge" not in output
+    assert "k=90" in output and "edge" not in output
     for text in (output, Path("results/study/grid-search/metrics.tex").read_text()):
         assert "the same" in " ".join(text.split())
 

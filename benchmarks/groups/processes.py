@@ -1,40 +1,48 @@
-"""Benchmarks of processes."""
+"""Whole processes: start-up, first runs and the largest data."""
 
+import json
 import shutil
+from typing import Any
 
-from harness import ENVIRONMENT, WORK, middle, ours, peer, recsys, show
-from jobs import CONFIGS, ITEM, THRESHOLD, config_for, data_file, models, run_config
+from harness import ENVIRONMENT, RELEASE_PYTHON, WORK, Figure, middle, peer, process, recsys, show
+from jobs import CONFIGS, ITEM, RM2, THRESHOLD, config_for, data_file, run_config
 
 
 def whole() -> None:
-    job, config = "Whole process, item kNN, ml-20m", config_for("ml-20m", ITEM)
-    mine = middle([run_config(config, "--no-report", "--no-cache") for _ in range(3)])
-    show(job, "recsys", mine)
-    script = {"path": str(data_file("ml-20m")), "threshold": THRESHOLD, "settings": [ITEM]}
-    theirs = middle([peer("whole_script", peer="similaripy", **script) for _ in range(3)])
-    show(job, "pandas and similaripy", theirs, mine)
-
-
-def untuned() -> None:
     show("Start-up", "recsys --help", middle([recsys("--help") for _ in range(5)]))
-    demo = CONFIGS / "demo.yaml", "--no-cache", "--no-report"
-    show("Demo without report", "warm", middle([run_config(*demo) for _ in range(3)]))
-    shutil.rmtree(WORK / "numba", ignore_errors=True)
-    ENVIRONMENT["NUMBA_CACHE_DIR"] = str(WORK / "numba")
-    show("Demo without report", "first run, compiling", run_config(*demo))
-    del ENVIRONMENT["NUMBA_CACHE_DIR"]
-    for method in ("holdout", "kfold", "temporal", "leave-last-out"):
-        show("Splitting ml-20m", method, ours("splitting", data="ml-20m", method=method))
-    for data in ("ml-1m", "ml-20m"):
-        for candidates in ("test-items", "training-items", "test-ratings"):
-            show(f"Item kNN, {data}", candidates, models(data, ITEM, candidates=candidates))
-        for metric in ("nDCG@100", "nDCG@1000"):
-            show(f"Item kNN, {data}", metric, models(data, ITEM, metrics=[metric]))
-        for model in ("rm1", "rm2"):
-            figure = models(data, {"model": model, "neighborhood": "knn"})
-            show(f"{model.upper()}, {data}", "knn", figure)
-    show("RM1, ml-1m", "ppc", models("ml-1m", {"model": "rm1"}))
-    show("RM2, ml-20m", "ppc", models("ml-20m", {"model": "rm2"}))
+    for data, repeats in {"ml-1m": 7, "ml-20m": 3}.items():
+        job, config = f"Whole process, item kNN, {data}", config_for(data, ITEM)
+        mine = middle([run_config(config, "--no-report", "--no-cache") for _ in range(repeats)])
+        show(job, "recsys", mine)
+        script = {"path": str(data_file(data)), "threshold": THRESHOLD, "settings": [ITEM]}
+        runs = [peer("whole_script", peer="similaripy", **script) for _ in range(repeats)]
+        show(job, "pandas and similaripy", middle(runs), mine)
+
+
+def first_runs() -> None:
+    """Each side starts without compiled kernels."""
+    data_file("ml-1m")
+    relevance = WORK / "relevance.yaml"
+    models: dict[str, Any] = {"A": RM2, "B": {"model": "rm1", "neighborhood": "knn"}}
+    relevance.write_text(json.dumps({"dataset": {"name": "demo"}, "models": models}))
+    before = ENVIRONMENT.copy()
+
+    def cold() -> None:
+        shutil.rmtree(WORK / "numba", ignore_errors=True)
+        ENVIRONMENT["NUMBA_CACHE_DIR"] = str(WORK / "numba")
+
+    def release(*arguments: object) -> Figure:
+        return process(RELEASE_PYTHON, "-I", "-m", "recsys_cli", *arguments)
+
+    for config in (CONFIGS / "demo.yaml", CONFIGS / "ml1m.yaml", relevance):
+        job, mine = f"First run with the report, {config.name}", None
+        for side, command in {"recsys": recsys, "first release": release}.items():
+            cold()
+            figure = command("run", config, "--no-cache", "--out", WORK / f"first-{side}")
+            mine = mine or figure
+            show(job, side, figure, None if figure is mine else mine)
+    ENVIRONMENT.clear()
+    ENVIRONMENT.update(before)
 
 
 def scale() -> None:
@@ -44,4 +52,4 @@ def scale() -> None:
         show(f"configs/{config}, whole process", "recsys", figure._replace(check=None))
 
 
-GROUPS = [whole, untuned, scale]
+GROUPS = [whole, first_runs, scale]

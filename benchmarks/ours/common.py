@@ -11,8 +11,7 @@ from timing import repeat, serve
 from recsys_cli.data.catalogue import CATALOGUE
 from recsys_cli.data.feedback import Feedback
 from recsys_cli.data.interactions import Interactions, positive_weights
-from recsys_cli.data.loading import load
-from recsys_cli.data.prepared import Prepared, prepare
+from recsys_cli.data.prepared import prepare
 from recsys_cli.data.settings import Dataset
 from recsys_cli.data.split_settings import Splitting
 from recsys_cli.data.splits import Split
@@ -97,13 +96,6 @@ def models(
             return float(np.mean(values))
 
         return repeat(work)
-
-
-def splitting(data: str, method: str) -> dict[str, Any]:
-    dataset, how = Dataset(name=data), Splitting(method=method)
-    parts, account = load(dataset, how, Cache())
-    prepared = Prepared(parts, account, dataset, how, 0)
-    return repeat(lambda: sum(len(split.test) for split in prepared.splits(again=True)))
 
 
 if __name__ == "__main__":
