@@ -32,8 +32,6 @@ class Executor:
         self, function: BlockFunction, blocks: Sequence[NDArray[np.int64]], shared: Sequence[Any]
     ) -> Iterator[BlockResult]:
         """`function(block, *shared)` for each block, in order."""
-        if len(blocks) == 1:  # Waking another thread can take longer than one user's list.
-            return iter([timed(function, blocks[0], shared)])
         return threads.imap(lambda block: timed(function, block, shared), blocks, ahead=16)
 
     def overlap(self, job: Callable[[T], Iterable[R]], items: Iterable[T]) -> Iterator[R]:

@@ -1,7 +1,6 @@
 """Blocks on Dask distributed. This module is imported only when a scheduler is given."""
 
 import logging
-import sys
 import threading
 import time
 import weakref
@@ -19,7 +18,7 @@ from numpy.typing import NDArray
 
 from recsys_cli.engine.blocks import BlockResult, Executor, R, T
 from recsys_cli.engine.shipping import Aligned, pack, require_same, run_blocks, version
-from recsys_cli.models.registry import PLUGIN_PREFIX
+from recsys_cli.models.plugin_files import plugin_modules
 from recsys_cli.models.work import BlockFunction
 from recsys_cli.support.console import counted, log
 from recsys_cli.support.errors import InputError, RecsysError
@@ -78,9 +77,8 @@ class Cluster(Executor):
         workers = self._await_workers(FIRST_WORKER_SECONDS)
         self._check_versions()
         client.direct_to_workers = self._reaches_workers()
-        for name, module in list(sys.modules.items()):
-            if name.startswith(PLUGIN_PREFIX):  # Workers need not have the file.
-                cloudpickle.register_pickle_by_value(module)
+        for module in plugin_modules():  # Workers need not have their files.
+            cloudpickle.register_pickle_by_value(module)
         log.info(f"Using {counted(len(workers), 'worker')} at {self._address}")
 
     def _await_workers(self, seconds: float) -> list[int]:

@@ -5,15 +5,20 @@ that stays in registers. Its width is part of its type: a kernel takes a `shape`
 element for each group of 8 lanes.
 """
 
+from collections.abc import Iterator
+from functools import partial, reduce
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
+from numpy.typing import NDArray
 
 GROUP = 8
-_LANES, _INT = ir.VectorType(ir.FloatType(), GROUP), ir.IntType(32)
+CACHE_LINE_BYTES = 64
+_INT = ir.IntType(32)
 _FUSE = ("contract",)
 
 
@@ -21,16 +26,26 @@ def shape_for(size: int) -> tuple[int, ...]:
     return (0,) * -(-size // GROUP)
 
 
+def aligned_zeros(height: int, width: int) -> NDArray[np.float32]:
+    """A matrix that starts on a cache line, since a vector that spans two is slow to load."""
+    room = np.zeros(height * width + CACHE_LINE_BYTES // 4, np.float32)
+    first = -room.ctypes.data % CACHE_LINE_BYTES // 4
+    return room[first : first + height * width].reshape(height, width)
+
+
 class Vector(types.Type):
+    """LLVM holds it as `count` pieces, of 16 lanes where those divide it, and otherwise of 8."""
+
     def __init__(self, groups: int) -> None:
-        self.groups = groups
+        lanes = GROUP if groups % 2 else 2 * GROUP
+        self.piece, self.count = ir.VectorType(ir.FloatType(), lanes), groups * GROUP // lanes
         super().__init__(f"Vector({groups})")
 
 
 @register_model(Vector)
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, vector: Vector) -> None:
-        super().__init__(manager, vector, ir.ArrayType(_LANES, vector.groups))
+        super().__init__(manager, vector, ir.ArrayType(vector.piece, vector.count))
 
 
 def _address(context: Any, builder: Any, array_type: Any, array: Any, place: Any) -> Any:
@@ -40,31 +55,37 @@ def _address(context: Any, builder: Any, array_type: Any, array: Any, place: Any
     return cgutils.get_item_pointer(context, builder, array_type, array, [place, *inside])
 
 
-def _groups_at(builder: Any, address: Any, count: int) -> list[Any]:
-    first = builder.bitcast(address, _LANES.as_pointer())
-    return [builder.gep(first, [_INT(group)]) for group in range(count)]
+def _pieces_at(builder: Any, address: Any, vector: Vector) -> list[Any]:
+    first = builder.bitcast(address, vector.piece.as_pointer())
+    return [builder.gep(first, [_INT(piece)]) for piece in range(vector.count)]
 
 
-def _pick(builder: Any, group: Any, lanes: Any) -> Any:
+def _pairs(builder: Any, left: Any, right: Any) -> Iterator[tuple[Any, Any]]:
+    return zip(cgutils.unpack_tuple(builder, left), cgutils.unpack_tuple(builder, right))
+
+
+def _pick(builder: Any, piece: Any, lanes: Any) -> Any:
     mask = ir.Constant(ir.VectorType(_INT, len(lanes)), list(lanes))
-    return builder.shuffle_vector(group, group, mask)
+    return builder.shuffle_vector(piece, piece, mask)
 
 
 @intrinsic
 def load(typing: Any, matrix: Any, row: Any, shape: Any) -> Any:
+    vector = Vector(len(shape))
+
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        places = _groups_at(builder, _address(context, builder, matrix, *args[:2]), len(shape))
+        places = _pieces_at(builder, _address(context, builder, matrix, *args[:2]), vector)
         return cgutils.pack_array(builder, [builder.load(place, align=4) for place in places])
 
-    return Vector(len(shape))(matrix, types.intp, shape), emit
+    return vector(matrix, types.intp, shape), emit
 
 
 @intrinsic
 def store(typing: Any, matrix: Any, row: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        places = _groups_at(builder, _address(context, builder, matrix, *args[:2]), vector.groups)
-        for group, place in zip(cgutils.unpack_tuple(builder, args[2]), places):
-            builder.store(group, place, align=4)
+        places = _pieces_at(builder, _address(context, builder, matrix, *args[:2]), vector)
+        for piece, place in zip(cgutils.unpack_tuple(builder, args[2]), places):
+            builder.store(piece, place, align=4)
 
     return types.void(matrix, types.intp, vector), emit
 
@@ -74,12 +95,11 @@ def add_scaled(typing: Any, total: Any, factor: Any, vector: Any) -> Any:
     """total + factor * vector"""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        factors = _pick(
-            builder, builder.insert_element(_LANES(None), args[1], _INT(0)), [0] * GROUP
-        )
+        first = builder.insert_element(vector.piece(None), args[1], _INT(0))
+        factors = _pick(builder, first, [0] * vector.piece.count)
         sums = [
             builder.fadd(a, builder.fmul(factors, b, flags=_FUSE), flags=_FUSE)
-            for a, b in zip(*(cgutils.unpack_tuple(builder, side) for side in args[::2]))
+            for a, b in _pairs(builder, args[0], args[2])
         ]
         return cgutils.pack_array(builder, sums)
 
@@ -87,15 +107,24 @@ def add_scaled(typing: Any, total: Any, factor: Any, vector: Any) -> Any:
 
 
 @intrinsic
+def multiply(typing: Any, left: Any, right: Any) -> Any:
+    """The product, lane by lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return cgutils.pack_array(builder, [builder.fmul(*pair) for pair in _pairs(builder, *args)])
+
+    return left(left, right), emit
+
+
+@intrinsic
 def dot(typing: Any, left: Any, right: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        total = None
-        for a, b in zip(*(cgutils.unpack_tuple(builder, side) for side in args)):
-            product = builder.fmul(a, b, flags=_FUSE)
-            total = product if total is None else builder.fadd(total, product, flags=_FUSE)
-        for half in (4, 2, 1):
-            low, high = (_pick(builder, total, range(at, at + half)) for at in (0, half))
-            total = builder.fadd(low, high)
+        add = partial(builder.fadd, flags=_FUSE)
+        products = [builder.fmul(*pair, flags=_FUSE) for pair in _pairs(builder, *args)]
+        chains = min(4, -(-left.count // 4))  # One long chain of sums would wait on itself.
+        total = reduce(add, [reduce(add, products[chain::chains]) for chain in range(chains)])
+        while half := total.type.count // 2:
+            total = add(*(_pick(builder, total, range(at, at + half)) for at in (0, half)))
         return builder.extract_element(total, _INT(0))
 
     return types.float32(left, right), emit

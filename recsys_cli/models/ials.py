@@ -1,105 +1,139 @@
 """Implicit alternating least squares (Hu, Koren and Volinsky, ICDM 2008)."""
 
-from typing import NamedTuple
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
-from recsys_cli.kernels.factors import solve_rows
+from recsys_cli.evaluation.task import Query
+from recsys_cli.kernels.als import Floats, padded
+from recsys_cli.kernels.ranking import Lists
 from recsys_cli.kernels.sparse import Csr
-from recsys_cli.kernels.vectors import GROUP, shape_for
+from recsys_cli.models.als import Objective, Whitened, solve_block
 from recsys_cli.models.base import Seeded, Weighted
-from recsys_cli.models.factorization import gathered, row_blocks, uniform_start
+from recsys_cli.models.factorization import row_blocks, uniform_start
+from recsys_cli.models.factors import Factors
 from recsys_cli.models.training import Training
-from recsys_cli.support import threads
 from recsys_cli.support.cache import Arrays
 
+FACTORS_PER_ENTRY = 8
+"""Starting from the last solution saves steps on a row's entries, but takes a dense product. It
+pays while there are at most this many factors for each entry of the average row."""
 
-class Factors(NamedTuple):
-    users: np.ndarray
-    items: np.ndarray
-    known: np.ndarray
-    """The users who have a weight above 0."""
+
+@dataclass(frozen=True)
+class IalsFactors(Factors):
+    """Training users keep their fitted vectors. A new history is solved against `items`."""
+
+    objective: Objective
+    earlier_items: Whitened
+    """What the training users were last solved against."""
+    users: Whitened
+    items: Whitened
+
+    def vectors(self, histories: Csr, users: NDArray[np.int64] | None) -> Floats:
+        if users is not None:
+            return self.users.unpadded[users] @ self.items.carry
+        rows, extra = np.arange(histories.height), self.objective.extra_penalties(histories)
+        return solve_block(rows, histories, self.objective.alpha, extra, self.items)[0]
+
+    def terms(self, history: Csr, user: int | None) -> NDArray[np.float64]:
+        """The terms of section 5 of the paper. They share out the solver's small error equally."""
+        if user is None:
+            terms, vector = self.objective.terms(history, self.items), self.vectors(history, None)
+        else:
+            terms = self.objective.terms(history, self.earlier_items)
+            terms = terms @ self.users.transform @ self.items.carry
+            vector = self.vectors(history, np.array([user]))
+        return terms + (vector - terms.sum(axis=0)) / max(len(terms), 1)
 
 
 class Ials(Seeded, Weighted):
     """Matrix factorisation of the preferences r > 0, with confidence 1 + alpha r."""
 
     name = "ials"
+    search_space = {
+        "factors": {"from": 8, "to": 128, "log": True},
+        "alpha": {"from": 0.1, "to": 100, "log": True},
+        "regularization": {"from": 0.1, "to": 1000, "log": True},
+        "iterations": [4, 8],
+    }
+    free_parameters = ("iterations",)
+    symbols = {"alpha": "α", "regularization": "λ", "regularization_exponent": "ν"}
+
     factors: int = Field(50, ge=1, le=2048)
     """The length of each user's and item's vector."""
     alpha: float = Field(1, ge=0, le=1e6)
     """How fast confidence grows with the weight."""
     regularization: float = Field(0.1, gt=0, le=1e12)
-    """The L2 penalty, the same for every user and item."""
+    """The L2 penalty on each user's and item's vector."""
+    regularization_exponent: float = Field(0, ge=0, le=2)
+    """Each penalty is multiplied by the row's sum of confidences to this power."""
     iterations: int = Field(20, ge=1, le=100_000)
     """Each solves for all users, then for all items."""
 
-    def start(self, train: Training) -> np.ndarray:
+    def start(self, train: Training) -> NDArray[np.float64]:
         """The item factors before the first iteration."""
         return 0.1 * uniform_start(train.feedback.item_users, self.factors, train.seed, "ials")
 
-    def fit(self, train: Training) -> Factors:
-        sides = train.feedback.user_items, train.feedback.item_users
-        blocks = [row_blocks(rows, cost=25 + self.factors) for rows in sides]
-        padding = -self.factors % GROUP
-        items = np.pad(self.start(train), [(0, 0), (0, padding)]).astype(np.float32)
-        users = np.zeros((sides[0].height, items.shape[1]), np.float32)
+    def fit(self, train: Training) -> IalsFactors:
+        return next(self._fits(train, [self.iterations]))
 
-        def solve(side: int, old: np.ndarray, fixed: np.ndarray, gram: np.ndarray) -> Arrays:
-            # In coordinates where Y'Y + regularization I is the identity, conjugate gradients
-            # need no product with it and converge in a few steps.
-            values, vectors = np.linalg.eigh(gram[: self.factors, : self.factors])
-            scales = np.sqrt(np.maximum(values, 1e-7 * values[-1]) + self.regularization)
-            there, back = (
-                np.pad(matrix, (0, padding)).astype(np.float32)
-                for matrix in (vectors * scales, (vectors / scales).T)
-            )
-            whitened = _times(fixed, back.T, blocks[1 - side])
-            shared = sides[side], self.alpha, whitened, old, there, back
-            parts = train.work.map(_solve_block, blocks[side], *shared)
-            return gathered(parts)
+    def family(self) -> Hashable:
+        return self.name, self.factors, self._objective()
 
-        def iteration(_: int, state: Arrays) -> Arrays:
-            users, gram = solve(0, *state)
-            return [users, *solve(1, state[1], users, gram)]
-
-        state = [users, items, _gram(items)]
-        users, items, _ = train.work.iterate(iteration, state, self.iterations, "fitting")
-        return Factors(users, np.ascontiguousarray(items.T), sides[0].lengths > 0)
-
-    def score(self, fitted: Factors, users: np.ndarray) -> np.ndarray:
-        scores = fitted.users[users] @ fitted.items
-        scores[~fitted.known[users]] = -np.inf
-        return scores
+    @classmethod
+    def rank_family(cls, models: Sequence[Self], train: Training, query: Query) -> list[Lists]:
+        """One fit passes through every number of iterations."""
+        stops = sorted({model.iterations for model in models})
+        fits = models[0]._fits(train, stops)
+        lists = {stop: next(fits).rank(query, train.work) for stop in stops}
+        return [lists[model.iterations] for model in models]
 
     def working_memory(self, users: int, items: int, ratings: int) -> float:
-        return 20.0 * self.factors * (users + items)
+        return padded(self.factors) * (16.0 * users + 24.0 * items) + 100.0 * self.factors**2
+
+    def _objective(self) -> Objective:
+        return Objective(self.alpha, self.regularization, self.regularization_exponent)
+
+    def _fits(self, train: Training, stops: list[int]) -> Iterator[IalsFactors]:
+        """The fitted model after each of these ascending numbers of iterations."""
+        objective, feedback = self._objective(), train.feedback
+
+        def solver(rows: Csr) -> Callable[[Whitened, Whitened | None], Whitened]:
+            blocks, extra = (
+                row_blocks(rows, cost=25 + self.factors),
+                objective.extra_penalties(rows),
+            )
+            warm = self.factors * rows.height <= FACTORS_PER_ENTRY * len(rows.indices)
+
+            def solve(fixed: Whitened, previous: Whitened | None) -> Whitened:
+                start = previous.factors if warm and previous else None
+                parts = train.work.map(solve_block, blocks, rows, self.alpha, extra, fixed, start)
+                return objective.whiten(np.concatenate([part for (part,) in parts]), fixed.scales)
+
+            return solve
+
+        solve_users, solve_items = solver(feedback.user_items), solver(feedback.item_users)
+
+        def iteration(_: int, state: Arrays) -> Arrays:
+            items, *before = _sides(state)
+            users = solve_users(items, before[0] if before else None)
+            return [*solve_items(users, items), *users, *items]
+
+        state: Arrays = objective.whiten(
+            self.start(train).astype(np.float32), np.ones(self.factors)
+        )
+        for done, stop in zip([0, *stops], stops):
+            state = train.work.iterate(iteration, state, stop - done, "fitting")
+            items, users, earlier = _sides(state)
+            yield IalsFactors(items.factors, items.unpadded.T, objective, earlier, users, items)
 
 
-def _gram(factors: np.ndarray) -> np.ndarray:
-    return (factors.T @ factors).astype(float)
-
-
-def _times(factors: np.ndarray, matrix: np.ndarray, blocks: list[np.ndarray]) -> np.ndarray:
-    if factors.size < 1_000_000:
-        return factors @ matrix
-    product = np.empty_like(factors)
-    spans = [slice(block[0], block[-1] + 1) for block in blocks]
-    threads.each(lambda span: np.matmul(factors[span], matrix, out=product[span]), spans)
-    return product
-
-
-def _solve_block(
-    block: np.ndarray,
-    rows: Csr,
-    alpha: float,
-    whitened: np.ndarray,
-    old: np.ndarray,
-    there: np.ndarray,
-    back: np.ndarray,
-) -> Arrays:
-    solved = old[block[0] : block[-1] + 1] @ there
-    solve_rows(rows, int(block[0]), float(alpha), whitened, solved, shape_for(len(there)))
-    solved = solved @ back
-    return solved, _gram(solved)
+def _sides(state: Arrays) -> list[Whitened]:
+    """A state holds the items, the users before them, and the items before those."""
+    size = len(Whitened._fields)
+    return [Whitened(*state[at : at + size]) for at in range(0, len(state), size)]

@@ -4,7 +4,7 @@ import math
 import os
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
@@ -59,9 +59,9 @@ def using(threads: int | None) -> Iterator[None]:
 
 
 def imap(function: Callable[[T], R], items: Iterable[T], ahead: int = 2) -> Iterator[R]:
-    """`map`, with at most `ahead` items a thread in flight."""
+    """`map`, with at most `ahead` items a thread in flight. A single item runs in line."""
     pool = _pool.get()
-    if pool is None or pool[1] == 1:
+    if pool is None or pool[1] == 1 or (isinstance(items, Sized) and len(items) == 1):
         yield from map(function, items)
         return
     executor, threads = pool

@@ -2,27 +2,36 @@
 
 import numpy as np
 
-SETTINGS = [{"model": "ials", "factors": 3, "alpha": 2, "regularization": 1, "iterations": 4}]
+BASE = {"model": "ials", "factors": 3, "alpha": 2, "regularization": 1, "iterations": 4}
+SETTINGS = [
+    BASE,
+    BASE | {"iterations": 2},
+    BASE | {"regularization": 0.1, "regularization_exponent": 0.7, "weights": "log", "seed": 3},
+    BASE | {"factors": 50, "iterations": 2, "weights": "binary"},
+    BASE | {"factors": 200, "iterations": 1, "regularization_exponent": 0.2},
+]
 
 
-def ials(r, rated, model, start, factors, alpha, regularization, iterations):
-    def solve(r, fixed):
-        confidence, ridge = 1 + alpha * r, regularization * np.eye(factors)
-        systems = [
-            ((fixed.T * c) @ fixed + ridge, fixed.T @ (c * (row > 0)))
-            for c, row in zip(confidence, r)
-        ]
-        return np.array([np.linalg.solve(*system) for system in systems])
+def solve(r, fixed, alpha, regularization, regularization_exponent=0):
+    """Yield each row's factors."""
+    confidence, identity = 1 + alpha * r, np.eye(fixed.shape[1])
+    penalties = regularization * confidence.sum(1) ** regularization_exponent
+    for c, row, penalty in zip(confidence, r, penalties):
+        yield np.linalg.solve((fixed.T * c) @ fixed + penalty * identity, fixed.T @ (c * (row > 0)))
 
-    items = start
+
+def ials(case, model, factors, iterations, **objective):
+    items = case.model.start(case.train)
     for _ in range(iterations):
-        users = solve(r, items)
-        items = solve(r.T, users)
-    return np.where(r.any(1)[:, None], users @ items.T, -np.inf)
+        users = np.array([*solve(case.r, items, **objective)])
+        items = np.array([*solve(case.r.T, users, **objective)])
+    if not case.known:
+        users = np.array([*solve(case.h, items, **objective)])
+    return np.where(case.h.any(1)[:, None], users @ items.T, -np.inf)
 
 
-FORMULAS = {"ials": lambda c, **s: ials(c.r, c.rated, **s, start=c.model.start(c.train))}
-PIECES = {}
+FORMULAS = {"ials": ials}
+PIECES = {"models.als.SPAN_ROWS": 16, "models.als.SPAN_PRODUCTS": 1}
 """Constants that make many small pieces of small data."""
 
 
