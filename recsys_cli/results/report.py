@@ -1,44 +1,100 @@
-"""One self-contained HTML page."""
+"""One self-contained HTML page for a run, and one above the runs of several conditions."""
 
 from base64 import b64encode
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
 
 import yaml
 from jinja2 import Environment, PackageLoader
 
 from recsys_cli.results import tables
-from recsys_cli.results.figures import draw_all
+from recsys_cli.results.figures.catalogue import charts_of
+from recsys_cli.results.figures.chart import WIDTHS
+from recsys_cli.results.figures.files import write_pictures
+from recsys_cli.results.figures.processes import draw_all
 from recsys_cli.results.folder import Results
+from recsys_cli.results.layout import Table
+from recsys_cli.results.tables.notes import Sources
 
-MAX_TEST_ROWS = 2000
+if TYPE_CHECKING:
+    from recsys_cli.results.overview import Overview
+
+MAX_ROWS = 2000
+DPI = 150
 
 
 def write_report(results: Results) -> None:
-    folder = results.folder
-    figures = [
-        (
-            plot.name,
-            plot.caption,
-            b64encode((folder / "figures" / f"{plot.name}.png").read_bytes()).decode(),
-        )
-        for plot in draw_all(results)
-    ]
-    metrics, protocol = tables.metrics_table(results), tables.protocol(results)
-    metrics.notes = [note for note in metrics.notes if note not in protocol[:3]]
-    tests = tables.significance_table(results.significance)
-    if len(tests.rows) > MAX_TEST_ROWS:
-        tests.notes.append(f"The first {MAX_TEST_ROWS:,} rows; significance.csv has all.")
-        del tests.rows[MAX_TEST_ROWS:]
-    pages = Environment(loader=PackageLoader(__package__, "."), autoescape=True, trim_blocks=True)
-    page = pages.get_template("report.html").render(
-        manifest=results.manifest,
-        protocol=protocol,
-        metrics=metrics,
-        winners=results.manifest.get("grids") and tables.winners_table(results),
-        audit=tables.audit_table(results),
-        tests=tests,
-        figures=figures,
-        config=yaml.safe_dump(
-            results.config, sort_keys=False, allow_unicode=True, default_flow_style=None
-        ),
+    record, sources = results.record, {"": [results]}
+    protocol, metrics = tables.protocol(results), tables.metrics_table(results)
+    sections = {"Results": [metrics], **_further_tables(sources)}
+    if record.grids:
+        sections["Tuning"].insert(0, tables.winners_table(results))
+    sections["Popularity audit"] = [tables.audit_table(results)]
+    config = yaml.safe_dump(
+        results.config, sort_keys=False, allow_unicode=True, default_flow_style=None
     )
+    _write_page(
+        results.folder,
+        sources,
+        sections,
+        said=protocol[:3],
+        name=record.config.name,
+        record=record,
+        tests=_shortened(
+            tables.significance_table(results.rows("significance.csv")), "significance.csv"
+        ),
+        config=config,
+    )
+
+
+def write_overview_report(overview: "Overview") -> None:
+    runs = overview.conditions
+    sections = {"Results": [overview.metrics_table()]}
+    if overview.agreement_rows:
+        sections["Agreement"] = [_shortened(overview.agreement_table(), "agreement.csv")]
+    sections |= _further_tables(overview.sources)
+    sections["Data"] = [tables.datasets_table(runs.values())]
+    _write_page(
+        overview.folder,
+        overview.sources,
+        sections,
+        said=[],
+        name=overview.name,
+        links={label: f"./{quote(run.folder.name)}/report.html" for label, run in runs.items()},
+        failures=overview.failures,
+    )
+
+
+def _further_tables(sources: Sources) -> dict[str, list[Table]]:
+    records = [results.record for runs in sources.values() for results in runs]
+    sections = {}
+    if any("groups.csv" in record.files for record in records):
+        sections["Groups"] = [tables.groups_table(sources)]
+    if any(record.grids for record in records):
+        sections["Tuning"] = [tables.tuning_table(sources)]
+    return sections
+
+
+def _shortened(table: Table, file: str) -> Table:
+    if len(table.rows) > MAX_ROWS:
+        table.notes.append(f"These are the first {MAX_ROWS:,} rows. {file} has them all.")
+        del table.rows[MAX_ROWS:]
+    return table
+
+
+def _write_page(
+    folder: Path, sources: Sources, sections: dict[str, list[Table]], said: list[str], **more: Any
+) -> None:
+    """`said` are the notes at the top of the page. No table repeats them, or another table's."""
+    drawn = draw_all(charts_of(sources), WIDTHS["page"], DPI)
+    write_pictures(folder / "figures", drawn)
+    figures = [(chart, b64encode(picture.png).decode()) for chart, picture in drawn]
+    earlier = set(said)
+    for table in (table for section in sections.values() for table in section):
+        table.notes = [note for note in table.notes if note not in earlier]
+        earlier |= {note for note in table.notes if note != tables.ON_TEST and note[0] != "†"}
+    pages = Environment(loader=PackageLoader(__package__, "."), autoescape=True, trim_blocks=True)
+    template = pages.get_template("report.html")
+    page = template.render(protocol=said, sections=sections, figures=figures, **more)
     (folder / "report.html").write_text(page, encoding="utf-8")

@@ -1,105 +1,95 @@
-"""Metric bars, and accuracy by the size of the profile."""
+"""Bars: each metric, and accuracy by group."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.patches import Patch
 
-from recsys_cli.evaluation.settings import is_accuracy
-from recsys_cli.results import observations
-from recsys_cli.results.escape import file_name
-from recsys_cli.results.figures.style import Plot, legend, line, panels, wrapped
-from recsys_cli.results.folder import Results
+from recsys_cli.results.escape import file_names
+from recsys_cli.results.figures.chart import Chart, Panel, Series
+from recsys_cli.results.figures.sources import Source, by_condition, by_metric, estimates
+from recsys_cli.results.storage import Row
 
-BIN = 50
-MAX_BINS = 20
-_KINDS: dict[str, dict[str, Any]] = {
-    "Heuristic kNN": {"facecolor": "#a6d3f0"},
-    "Probabilistic kNN": {"facecolor": "#0072B2"},
-    "Other": {"facecolor": "#f2f2f2", "hatch": "////"},
-}
+INTERVALS = "with 95% intervals over users"
+MAX_GROUPS = 24
 
 
-def plots(results: Results) -> Iterator[Plot]:
-    metrics = results.config["evaluation"]["metrics"]
-    for metric in metrics:
-        yield _bars(results, metric)
-    accuracies = sorted(
-        filter(is_accuracy, metrics), key=lambda metric: not metric.startswith("P@")
-    )
-    for metric in accuracies[:1]:
-        found = observations.of_models(results, [metric])
-        figure, (axes,) = panels()
-        rows = {label: found.values[metric, label] for label in results.labels}
-        legend(figure, by_profile_size(axes, results, found, rows))
-        axes.set_ylabel(metric)
-        yield Plot(
-            "profile-size", f"{metric} by the number of training ratings, in bins of {BIN}.", figure
-        )
+def metric_names(prefix: str, metrics: list[str]) -> dict[str, str]:
+    """By metric, the name of its figure."""
+    names = file_names([metric.replace("@", "-at-") for metric in metrics])
+    return {metric: f"{prefix}-{names[metric.replace('@', '-at-')]}" for metric in metrics}
 
 
-def _kind(settings: dict[str, Any]) -> str:
-    if not settings["model"].endswith("-knn"):
-        return "Other"
-    return "Probabilistic kNN" if settings.get("similarity") == "probabilistic" else "Heuristic kNN"
+def metric_charts(sources: list[Source]) -> Iterator[Chart]:
+    """A bar for each model, in the colour of its family, and a panel for each condition."""
+    kinds = list(dict.fromkeys(s.model(label).kind for s in sources for label in s.labels))
+    measured = by_metric(sources)
+    for metric, name in metric_names("metric", list(measured)).items():
+        panels = [
+            _metric_panel(one, metric, kinds) for one in by_condition(measured[metric]).values()
+        ]
+        margins = [s.margin for panel in panels for s in panel.series if s.margin is not None]
+        has_intervals = not np.isnan(np.concatenate(margins)).all()
+        caption = f"{metric}, {INTERVALS}." if has_intervals else f"{metric}."
+        yield Chart(name, caption, panels, columns=3, narrowest=2.2)
 
 
-def _bars(results: Results, metric: str) -> Plot:
-    """The variants of one kind of kNN stand side by side."""
-    models = results.config["models"]
-    groups: dict[object, list[str]] = {}
-    for label, settings in models.items():
-        key = (
-            label if _kind(settings) == "Other" else (settings["model"], settings.get("normalized"))
-        )
-        groups.setdefault(key, []).append(label)
-    labels = [label for group in groups.values() for label in group]
-    gaps = np.repeat(np.arange(len(groups)), [len(group) for group in groups.values()])
-    x = np.arange(len(labels)) + 0.45 * gaps
-    table = results.metrics[results.metrics.metric == metric].set_index("model").loc[labels]
-    slanted = max(map(len, labels)) * len(labels) > 60
-    figure, (axes,) = panels(height=3.6 if slanted else 2.9)
-    for place, label in zip(x, labels):
-        look = _KINDS[_kind(models[label])]
-        axes.bar(place, table.value[label], 1, edgecolor="#444444", linewidth=0.6, **look)
-    axes.errorbar(
-        x, table.value, table.ci_high - table.value, fmt="none", ecolor="black", capsize=2.5, lw=1
-    )
-    kinds = {_kind(settings) for settings in models.values()}
-    handles: dict[str, Any] = {
-        k: Patch(edgecolor="#444444", **v) for k, v in _KINDS.items() if k in kinds
+def _metric_panel(sources: list[Source], metric: str, kinds: list[str]) -> Panel:
+    rows = {label: row for source in sources for label, row in source.values(metric).items()}
+    kind_of = {label: source.model(label).kind for source in sources for label in source.labels}
+    series = []
+    for look, kind in enumerate(kinds):
+        if labels := [label for label in rows if kind_of[label] == kind]:
+            series.append(estimates(kind, "bars", labels, [rows[k] for k in labels], look=look))
+    published = {
+        label: source.record.config.reference[label][metric]
+        for source in sources
+        for label in source.labels + source.quoted
+        if metric in source.record.config.reference.get(label, {})
     }
-    published = [results.config["reference"].get(label, {}).get(metric, np.nan) for label in labels]
-    if not np.isnan(published).all():
-        look = {"color": "#E69F00", "markeredgecolor": "black", "markeredgewidth": 0.6}
-        (handles["Published"],) = axes.plot(x + 0.3, published, "D", markersize=4.5, **look)
-    slant: dict[str, Any] = (
-        {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
-    )
-    axes.set_xticks(x, [wrapped(label, 30) for label in labels], fontsize=8, **slant)
-    axes.set_ylabel(metric)
-    axes.grid(axis="y")
-    if len(handles) > 1:
-        figure.legend(handles.values(), handles, loc="outside upper center", ncols=4)
-    intervals = ", with 95% intervals over users" if table.ci_low.notna().any() else ""
-    return Plot(f"metric-{file_name(metric.replace('@', '-at-'))}", f"{metric}{intervals}.", figure)
+    if published:
+        series.append(
+            Series("Published", "highlight", [*published], np.array([*published.values()]))
+        )
+    return Panel(series, "", metric, sources[0].condition, categories=list(rows | published))
 
 
-def by_profile_size(
-    axes: Axes, results: Results, found: observations.Observations, rows: Mapping[str, np.ndarray]
-) -> dict[str, Any]:
-    """Draw a line for each of `rows`, and return them for a legend."""
-    sizes = results.users.groupby("user")["ratings"].mean().reindex(found.user_ids.to_pandas())
-    bins = np.minimum(sizes.to_numpy() // BIN, MAX_BINS)
-    handles = {}
-    for n, (label, values) in enumerate(rows.items()):
-        means = pd.Series(values).groupby(bins).mean()
-        (handles[label],) = axes.plot((means.index + 0.5) * BIN, means, **line(n))
-    pooled = f" (last bin: {BIN * MAX_BINS:,} or more)" if (bins == MAX_BINS).any() else ""
-    axes.set(xlabel=f"Ratings in the profile{pooled}", xlim=(0, (np.nanmax(bins) + 1) * BIN))
-    axes.set_ylim(0, 1.03 * axes.get_ylim()[1])
-    axes.grid()
-    return handles
+def group_charts(sources: list[Source]) -> Iterator[Chart]:
+    """For groups of users and of items, a figure for each metric."""
+    grouped = [(s, s.results.rows("groups.csv")) for s in sources if "groups.csv" in s.record.files]
+    for side in ("users", "items"):
+        metrics = dict.fromkeys(
+            r["metric"] for _, rows in grouped for r in rows if r["side"] == side
+        )
+        for metric, name in metric_names(f"groups-{side}", list(metrics)).items():
+            panels = []
+            for source, rows in grouped:
+                if chosen := [r for r in rows if (r["side"], r["metric"]) == (side, metric)]:
+                    panels.append(grouped_bars(source, metric, chosen, f"Group of {side}"))
+            caption = f"{metric} by group of {side}, {INTERVALS}."
+            if side == "items":
+                caption += " A group counts the users who have a relevant test item in it."
+            if any(len(panel.categories) == MAX_GROUPS for panel in panels):
+                caption += f" At most the {MAX_GROUPS} largest groups are shown."
+            yield Chart(name, caption, panels, narrowest=3, legend="each")
+
+
+def grouped_bars(source: Source, metric: str, rows: list[Row], group_name: str) -> Panel:
+    """A bar for each model and group. The longer of the two lists goes along the axis."""
+    users = {row["group"]: row["users"] for row in rows}
+    largest = sorted(users, key=users.__getitem__, reverse=True)[:MAX_GROUPS]
+    along = len(largest) >= len(source.labels)
+    pattern = "{}\nn = {:,}" if along else "{} (n = {:,})"
+    names = {group: pattern.format(group, users[group]) for group in users if group in largest}
+    cells = {(row["model"], row["group"]): row for row in rows}
+    series = []
+    if along:
+        for label in source.labels:
+            groups = [group for group in names if (label, group) in cells]
+            x, found = [names[group] for group in groups], [cells[label, g] for g in groups]
+            series.append(estimates(label, "bars", x, found, look=source.looks[label]))
+        return Panel(series, group_name, metric, source.condition, categories=list(names.values()))
+    for (group, name), shade in zip(names.items(), np.linspace(0, 1, len(names))):
+        labels = [label for label in source.labels if (label, group) in cells]
+        found = [cells[label, group] for label in labels]
+        series.append(estimates(name, "bars", labels, found, shade=shade))
+    return Panel(series, "", metric, source.condition, group_name, categories=list(source.labels))

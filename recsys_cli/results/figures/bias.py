@@ -1,114 +1,104 @@
 """Popularity in the data and in the lists. One point is one item of the first split."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from matplotlib.axes import Axes
-from matplotlib.ticker import EngFormatter, MaxNLocator
+from numpy.typing import NDArray
 
 from recsys_cli.evaluation.bias import correlation
 from recsys_cli.evaluation.settings import name_and_cutoff
-from recsys_cli.results.figures.style import COLORS, Plot, panels, wrapped
-from recsys_cli.results.folder import Results
-from recsys_cli.results.storage import first, pieces
+from recsys_cli.results.figures.chart import Chart, Panel, Series
+from recsys_cli.results.figures.sources import Source, by_condition
+from recsys_cli.results.storage import first
 
 MAX_PANELS = 24
-_DOTS: dict[str, Any] = {
-    "marker": "o",
-    "linestyle": "none",
-    "markersize": 2.2,
-    "markeredgewidth": 0,
-    "alpha": 0.6,
-    "color": COLORS[0],
-    "rasterized": True,
-}
 _AXES = {"popularity": "Popularity (sum of weights)", "mean_rating": "Mean rating"}
+_CURVES = {"ratings": "All ratings", "positive_ratings": "Relevant ratings"}
 
 
-def plots(results: Results) -> Iterator[Plot]:
-    items = results.items[results.items.split == 1]
-    n = name_and_cutoff(results.audit.metric[0])[1]
-    exposure = _exposure(results, pa.array(items.item, pa.string()), n)
-    for column in _AXES:
-        yield _recommended_against(items[column].to_numpy(), column, exposure, n)
-    yield _distribution(items)
-    figure, (axes,) = panels()
-    _scatter(axes, items.mean_rating.to_numpy(), items.popularity.to_numpy())
-    rho = correlation(items.mean_rating.to_numpy(), items.popularity.to_numpy())
-    axes.set(xlabel=_AXES["mean_rating"], ylabel=_AXES["popularity"], title=_statistic("ρ", rho))
-    yield Plot(
-        "rating-vs-popularity", "Each item's mean rating and popularity in training.", figure
-    )
+def _items(source: Source) -> dict[str, NDArray[Any]]:
+    """The columns of items.parquet in the first split, with the ids as text."""
+    piece = next(source.results.pieces("items.parquet"))
+    numbers = {name: piece[name].to_numpy().astype(float) for name in (*_AXES, *_CURVES)}
+    return numbers | {
+        "item": np.array(piece["item"].chunk(0).dictionary_decode().to_pylist(), object)
+    }
 
 
-def _exposure(results: Results, items: pa.Array, n: int) -> dict[str, np.ndarray]:
-    counts = {label: np.zeros(len(items)) for label in results.labels[:MAX_PANELS]}
+def exposure_charts(sources: list[Source]) -> Iterator[Chart]:
+    """Figures 3, 4 and 8 of Cañamares and Castells (2017). They have a panel for each model."""
+    if len(by_condition(sources)) > 1:
+        return
+    items = _items(sources[0])
+    n = name_and_cutoff(sources[0].results.rows("audit.csv")[0]["metric"])[1]
+    exposure = {}
+    for source in sources:
+        exposure |= _exposure(source, pa.array(items["item"], pa.string()), n)
+    for column, x_name in _AXES.items():
+        x, panels = items[column], []
+        known = ~np.isnan(x)
+        for label, counts in exposure.items():
+            mean = np.average(x[known], weights=counts[known]) if counts[known].any() else np.nan
+            note = f"{_statistic('μ', mean)}, {_statistic('ρ', correlation(x, counts))}"
+            cloud = Series(label, "cloud", x, counts, details={"item": items["item"]})
+            panels.append(Panel([cloud], x_name, f"Times in a top {n}", title=label, note=note))
+        caption = (
+            f"Times recommended against {column.replace('_', ' ')}, for each item in the first "
+            "split. μ is the mean over all recommendations; ρ is Pearson's correlation over items."
+        )
+        if any(len(source.labels) > MAX_PANELS for source in sources):
+            caption += f" Only the first {MAX_PANELS} models are shown."
+        yield Chart(f"recommended-vs-{column.replace('_', '-')}", caption, panels, 4, legend="none")
 
-    def count(path: Path) -> None:
-        for piece in pieces(path, ["model", "split", "rank", "item"]):
-            if first(piece, "split") == 1 and (label := first(piece, "model")) in counts:
-                listed = piece["item"].chunk(0)
-                places = pc.index_in(listed.dictionary, items).to_numpy()
-                top = listed.indices.to_numpy()[piece["rank"].to_numpy() <= n]
-                counts[label] += np.bincount(places[top], minlength=len(items))
 
-    results.read("recommendations.parquet", count)
+def _exposure(source: Source, items: pa.Array, n: int) -> dict[str, NDArray[np.float64]]:
+    """By label, how often each item is in the first n places of a list."""
+    counts: dict[str, NDArray[np.float64]] = {
+        label: np.zeros(len(items)) for label in source.labels[:MAX_PANELS]
+    }
+    for piece in source.results.pieces(
+        "recommendations.parquet", ["model", "split", "rank", "item"]
+    ):
+        if first(piece, "split") == 1 and (label := first(piece, "model")) in counts:
+            listed = piece["item"].chunk(0)
+            places = pc.index_in(listed.dictionary, items).to_numpy()
+            top = listed.indices.to_numpy()[piece["rank"].to_numpy() <= n]
+            counts[label] += np.bincount(places[top], minlength=len(items))
     return counts
 
 
-def _scatter(axes: Axes, x: np.ndarray, y: np.ndarray) -> None:
-    """Points that would fall on the same spot are drawn once."""
-    x, y = x[~np.isnan(x)], y[~np.isnan(x)]
-    column, row = (np.rint(1000 * (v - v.min()) / (np.ptp(v) or 1)) for v in (x, y))
-    _, distinct = np.unique(1001 * column + row, return_index=True)
-    axes.plot(x[distinct], y[distinct], **_DOTS)
-
-
 def _statistic(name: str, value: float) -> str:
-    return f"{name} = " + (
-        "n/a" if np.isnan(value) else f"{value:,.0f}" if value >= 100 else f"{value:.2f}"
-    )
+    if np.isnan(value):
+        return f"{name} = n/a"
+    return f"{name} = {value:{',.0f' if value >= 100 else '.2f'}}".replace("-", "−")
 
 
-def _recommended_against(
-    x: np.ndarray, column: str, exposure: dict[str, np.ndarray], n: int
-) -> Plot:
-    figure, axes = panels(len(exposure), height=1.65 if len(exposure) > 2 else 2.8, sharex=True)
-    known = ~np.isnan(x)
-    for panel, (label, counts) in zip(axes, exposure.items()):
-        mean = np.average(x[known], weights=counts[known]) if counts[known].any() else np.nan
-        _scatter(panel, x, counts)
-        statistics = f"{_statistic('μ', mean)}, {_statistic('ρ', correlation(x, counts))}"
-        panel.set_title(f"{wrapped(label)}\n{statistics}", fontsize=8, y=1)
-        panel.tick_params(labelsize=7)
-        for axis in (panel.xaxis, panel.yaxis):
-            axis.set_major_locator(MaxNLocator(3, integer=True))
-            axis.set_major_formatter(
-                EngFormatter(sep="") if axis.get_data_interval()[1] > 99 else "{x:g}"
-            )
-    figure.supxlabel(_AXES[column], fontsize=9)
-    figure.supylabel(f"Times in a top {n}", fontsize=9)
-    caption = (
-        f"Times recommended against {column.replace('_', ' ')}, for each item in the first split. "
-        "μ is the mean over all recommendations; ρ is Pearson's correlation over items."
-    )
-    return Plot(f"recommended-vs-{column.replace('_', '-')}", caption, figure)
-
-
-def _distribution(items: pd.DataFrame) -> Plot:
-    figure, (axes,) = panels(height=2.6)
-    for column, look in {
-        "ratings": ("--", COLORS[0]),
-        "positive_ratings": ("-", COLORS[1]),
-    }.items():
-        counts, label = np.sort(items[column])[::-1], column.replace("_", " ").capitalize()
-        axes.plot(np.arange(1, len(counts) + 1), counts, look[0], color=look[1], label=label)
-    axes.set(xlabel="Items, from most to least rated", ylabel="Training ratings", ylim=(0, None))
-    axes.legend()
-    axes.grid()
-    return Plot("rating-distribution", "All ratings and relevant ratings of each item.", figure)
+def data_charts(sources: list[Source]) -> Iterator[Chart]:
+    """Figures 5 and 7 of the same paper. Conditions with the same data share a panel."""
+    distinct: dict[tuple[str, float], Source] = {}
+    for source in sources:
+        data = source.record.data.hash, source.record.config.dataset["threshold"]
+        distinct.setdefault(data, source)
+    distributions, scatters = [], []
+    for source in distinct.values():
+        items = _items(source)
+        places = np.arange(1, len(items["item"]) + 1)
+        curves = [
+            Series(name, "curve", places, np.sort(items[column])[::-1], look=look)
+            for look, (column, name) in enumerate(_CURVES.items())
+        ]
+        x_name = "Items, from most to least rated"
+        distributions.append(Panel(curves, x_name, "Training ratings", source.condition))
+        x, y = items["mean_rating"], items["popularity"]
+        cloud = Series("Items", "cloud", x, y, details={"item": items["item"]})
+        names = _AXES["mean_rating"], _AXES["popularity"]
+        scatters.append(
+            Panel([cloud], *names, source.condition, note=_statistic("ρ", correlation(x, y)))
+        )
+    caption = "Ratings of each item in the first training part. Each curve is sorted on its own."
+    yield Chart("rating-distribution", caption, distributions, 3)
+    caption = "Each item's mean rating and popularity in the first training part."
+    yield Chart("rating-vs-popularity", caption, scatters, 3, legend="none")

@@ -1,96 +1,182 @@
-"""The tuning metric against each swept parameter."""
+"""Sensitivity: the tuning metric against each swept parameter."""
 
+from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
+from statistics import fmean
+from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.ticker import NullFormatter
 
-from recsys_cli.config.grid import describe
-from recsys_cli.models.relevance.models import SMOOTHING_PARAMETER
 from recsys_cli.results import observations
-from recsys_cli.results.escape import file_name, file_names
-from recsys_cli.results.figures.accuracy import BIN, by_profile_size
-from recsys_cli.results.figures.style import Plot, legend, line, panels
-from recsys_cli.results.folder import Results
+from recsys_cli.results.escape import file_names
+from recsys_cli.results.figures.chart import Chart, Panel, Series
+from recsys_cli.results.figures.searches import Search, axis_name, per_user, searches_of
+from recsys_cli.results.figures.sources import Source, estimates
 
-MAX_LINES = 6
-Curves = dict[str, dict[Any, float]]
+_LOG_FROM = 30
+"""An axis is logarithmic if its values span this factor, and most lie in its lower part."""
 
 
-def plots(results: Results) -> Iterator[Plot]:
-    if results.grid is None:
+class _Sweep(NamedTuple):
+    search: Search
+    parameter: str
+    points: dict[Any, int]
+    """For each value of the parameter, in order, the best point that has it."""
+
+
+def sweep_charts(sources: list[Source]) -> Iterator[Chart]:
+    """A figure for each parameter's name, and one for all amounts of smoothing, as in Figure 1 of
+    Valcarce, Parapar and Barreiro (2015)."""
+    figures: dict[str, list[list[Panel]]] = defaultdict(list)
+    for source in sources:
+        sweeps = [sweep for search in searches_of(source) for sweep in _sweeps(search)]
+        if not sweeps:
+            continue
+        shown = {(s.search.label, point) for s in sweeps for point in s.points.values()}
+        found = per_user(source, shown)
+        # Parameters of different models share an axis only if they are amounts of smoothing.
+        layout: dict[str, dict[str, list[_Sweep]]] = defaultdict(lambda: defaultdict(list))
+        for sweep in sweeps:
+            if sweep.parameter in source.model(sweep.search.label).smoothing:
+                layout["smoothing"][sweep.parameter].append(sweep)
+            else:
+                layout[sweep.parameter][source.model_name(sweep.search.label)].append(sweep)
+        for name, groups in layout.items():
+            figures[name].append(_panels(source, groups, found, titled=name != "smoothing"))
+    for (name, rows), safe in zip(figures.items(), file_names(list(figures)).values()):
+        panels, widest = [panel for row in rows for panel in row], max(map(len, rows))
+        columns = widest if 1 < widest <= 4 else 3
+        narrowest = 1.1 if 1 < widest <= 3 else 1.6
+        yield Chart(f"grid-{safe}", _caption(name, panels), panels, columns, narrowest)
+
+
+def _sweeps(search: Search) -> Iterator[_Sweep]:
+    points = search.record.points
+    for parameter in dict.fromkeys(key for point in points for key in point):
+        best: dict[Any, int] = {}
+        for number in sorted(search.values):
+            if parameter in (point := points[number - 1]):
+                value = point[parameter]
+                value = value if type(value) in (int, float) else _word(value)
+                best[value] = max(best.get(value, number), number, key=search.merit)
+        if len(best) > 1:
+            order = sorted(best, key=lambda value: np.inf if isinstance(value, str) else value)
+            yield _Sweep(search, parameter, {value: best[value] for value in order})
+
+
+def _word(value: object) -> str:
+    """As a config spells it."""
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _panels(
+    source: Source, groups: dict[str, list[_Sweep]], found: observations.PerUser, titled: bool
+) -> list[Panel]:
+    """One condition's panels, which share their y axis and their baseline."""
+    sweeps = [sweep for group in groups.values() for sweep in group]
+    baseline = _baseline(source, [sweep.search for sweep in sweeps])
+    panels = []
+    for title, group in groups.items():
+        values = list(dict.fromkeys(value for sweep in group for value in sweep.points))
+        numbers = [value for value in values if not isinstance(value, str)]
+        series = [one for sweep in group for one in _series(source, sweep, found, bool(numbers))]
+        search, parameter, _ = group[0]
+        x_name = axis_name(source, search.label, parameter)
+        panel = Panel(series + baseline, x_name, search.y_name, source.condition)
+        panel.title = title if titled else ""
+        panel.categories, panel.log_x = (
+            ([], _is_logarithmic(numbers)) if numbers else (values, False)
+        )
+        panels.append(panel)
+    _share_range(panels)
+    return panels
+
+
+def _series(
+    source: Source, sweep: _Sweep, found: observations.PerUser, numeric: bool
+) -> Iterator[Series]:
+    """A grid gives a line. Sampled points differ in all their parameters, so none joins them."""
+    search, parameter, points = sweep
+
+    def row(point: int) -> dict[str, Any]:
+        if splits := found.splits.get((search.label, point)):
+            return observations.estimate(splits)._asdict()
+        return {"value": fmean(search.values[point].values()), "ci_high": np.nan, "users": None}
+
+    sampled, look = search.record.method != "grid", source.looks[search.label]
+    rows = [row(point) for point in points.values()]
+    if not sampled:
+        yield estimates(
+            search.label, "line" if numeric else "spread", list(points), rows, look=look
+        )
         return
-    metric, part = results.config["tuning"]["metric"], results.manifest["selected_on"]
-    means = results.grid[results.grid.metric == metric].groupby(["model", "point"])["value"].mean()
-    sweeps: dict[str, dict[str, Curves]] = {}
-    smoothed: dict[str, str] = {}
-    for label, grid in results.manifest["grids"].items():
-        relevance = results.config["models"][label]["model"] in ("rm1", "rm2")
-        for n, point in enumerate(grid["points"], 1):
-            for key, value in point.items():
-                name = "smoothing" if relevance and key in SMOOTHING_PARAMETER.values() else key
-                smoothed |= {label: key} if name != key else {}
-                curve = sweeps.setdefault(name, {}).setdefault(key, {}).setdefault(label, {})
-                value = value if type(value) in (int, float) else str(value)
-                curve[value] = max(curve.get(value, -np.inf), means[label, n])
-    for name, by_key in sweeps.items():
-        figure, axes = panels(len(by_key), sharey=True)
-        handles: dict[str, Any] = {}
-        for panel, (key, curves) in zip(axes, by_key.items()):
-            handles |= _curves(panel, key, curves, list(results.manifest["grids"]))
-        axes[0].set_ylabel(f"{metric} on {part} data")
-        legend(figure, handles)
-        caption = (
-            f"{metric} on {part} data against {name}, at the best of any other swept parameters."
-        )
-        yield Plot(f"grid-{file_name(name)}", caption, figure)
-    for label, name in file_names(list(smoothed)).items():
-        yield _smoothing_by_profile(results, label, smoothed[label], name)
+    yield estimates(search.label, "dots", list(points), rows, look=look)
+    best = search.record.best
+    if best in search.values and parameter in (point := search.record.points[best - 1]):
+        value = point[parameter] if point[parameter] in points else _word(point[parameter])
+        yield estimates("Selected", "highlight", [value], [row(best)])
 
 
-def _curves(axes: Axes, key: str, curves: Curves, labels: list[str]) -> dict[str, Any]:
-    values = list(dict.fromkeys(value for curve in curves.values() for value in curve))
-    numbers = sorted(value for value in values if not isinstance(value, str))
-    places: dict[Any, float] = {value: n for n, value in enumerate(values)}
-    numeric = bool(numbers) and set(values) - set(numbers) <= {"all"}
-    if numeric:
-        positive = [number for number in numbers if number > 0]
-        wide = len(positive) > 1 and positive[-1] >= 30 * positive[0]
-        if wide and numbers[0] > 0:
-            axes.set_xscale("log")
-        elif wide:
-            axes.set_xscale("symlog", linthresh=positive[0], linscale=0.5)
-        axes.xaxis.set_major_formatter("{x:,.10g}")
-        axes.xaxis.set_minor_formatter(NullFormatter())
-        beyond = (
-            numbers[-1] * 2.5 if wide else numbers[-1] + max(numbers[-1] - numbers[0], 1) * 0.15
-        )
-        places = {"all": beyond} | {number: number for number in numbers}
-    handles = {}
-    for label, curve in curves.items():
-        x, y = zip(*sorted((places[value], mean) for value, mean in curve.items()))
-        (handles[label],) = axes.plot(x, y, **line(labels.index(label)))
-    if not numeric:
-        axes.set_xticks(range(len(values)), map(str, values))
-    elif "all" in values:
-        ticks = [tick for tick in axes.get_xticks() if numbers[0] <= tick <= numbers[-1]]
-        axes.set_xticks([*ticks, places["all"]], [*(f"{tick:,g}" for tick in ticks), "all"])
-    axes.set_xlabel(key)
-    axes.grid()
-    return handles
+def _is_logarithmic(numbers: list[float]) -> bool:
+    positive = [number for number in numbers if number > 0]
+    if len(positive) < 3 or min(numbers) < 0 or max(positive) < _LOG_FROM * min(positive):
+        return False
+    return bool(np.median(positive) < 0.25 * max(positive))
 
 
-def _smoothing_by_profile(results: Results, label: str, key: str, name: str) -> Plot:
-    """A few amounts of smoothing, with the other parameters as in the best point."""
-    grid, metric = results.manifest["grids"][label], results.config["tuning"]["metric"]
-    best, found = grid["points"][grid["best"] - 1], observations.of_grid(results, label)
-    alike = [(n, p) for n, p in enumerate(grid["points"], 1) if p | {key: 0} == best | {key: 0}]
-    shown = [alike[int(n)] for n in np.unique(np.linspace(0, len(alike) - 1, MAX_LINES).round())]
-    figure, (axes,) = panels(height=2.6)
-    rows = {describe(point): found.values[n] for n, point in shown}
-    legend(figure, by_profile_size(axes, results, found, rows))
-    axes.set(title=label, ylabel=f"{metric} on {results.manifest['selected_on']} data")
-    caption = f"{label}: {metric} by profile size, in bins of {BIN}, as the smoothing varies."
-    return Plot(f"profile-size-{name}", caption, figure)
+def _baseline(source: Source, shown: list[Search]) -> list[Series]:
+    """The best other model that has a value on the part that selected, or else popularity."""
+    record, sign = source.record, shown[0].sign
+    values = {label: grid.value for label, grid in record.grids.items()}
+    if record.selected_on == "test":
+        rows = source.values(record.config.tuning["metric"])
+        values = {label: row["value"] for label, row in rows.items()}
+    labels = [search.label for search in shown]
+    others: dict[str, float] = {
+        k: values[k]
+        for k in source.labels
+        if k not in labels and np.isfinite(values.get(k, np.nan))
+    }
+    if not others and record.baseline is not None:
+        others = {"Popularity": record.baseline}
+    if not others:
+        return []
+    name = max(others, key=lambda label: sign * others[label])
+    return [Series(name, "level", [None], np.array([others[name]]))]
+
+
+def _share_range(panels: list[Panel]) -> None:
+    """Fit the y axis to all values but those far below the rest, which a note then gives.
+
+    Such are the values without smoothing, where a parameter is 0, and the worst sampled points.
+    """
+    kept = []
+    for series in (series for panel in panels for series in panel.series):
+        usual = np.array([x != 0 or len(series.x) < 3 for x in series.x])
+        margin = np.nan_to_num(series.margin) if series.margin is not None else 0
+        kept += [(series.y - margin)[usual], (series.y + margin)[usual]]
+    low, high = np.min(np.concatenate(kept)), np.max(np.concatenate(kept))
+    everything = np.concatenate([series.y for panel in panels for series in panel.series])
+    span = (high - low) or abs(high) or 1
+    low = min(low, everything[everything > low - span / 2].min())
+    high = max(high, everything.max())
+    for panel in panels:
+        panel.y_range = low - 0.06 * span, high + 0.1 * span
+        outside = sorted({f"{y:.3f}" for s in panel.series for y in s.y[s.y < low]}, key=float)
+        if outside:
+            values = outside[0] if len(outside) == 1 else f"{outside[0]} to {outside[-1]}"
+            panel.note = f"At 0: {values}"
+
+
+def _caption(name: str, panels: list[Panel]) -> str:
+    marks = {series.mark for panel in panels for series in panel.series}
+    y_names = " and ".join(dict.fromkeys(f"{panel.y_name} data" for panel in panels))
+    text = f"{y_names} against {name}, at the best of any other swept parameters"
+    if "dots" in marks:
+        text += ". A dot is the best sampled point with that value"
+    text += ". Bands and whiskers are 95% intervals over users."
+    if "level" in marks:
+        text += " The dotted line is a baseline on the same data."
+    if any(panel.note for panel in panels):
+        text += " Values at 0 that lie far below the rest are given above their panel."
+    return text

@@ -1,0 +1,103 @@
+"""Drawing in other processes, which import matplotlib while this one runs the models.
+
+They are plain subprocesses. Those of `multiprocessing` would either fork a process that has
+threads, or run again a script that lacks a main guard.
+"""
+
+import gc
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
+from queue import SimpleQueue
+from typing import TYPE_CHECKING, Any
+
+from recsys_cli.support.threads import cores
+
+if TYPE_CHECKING:
+    from recsys_cli.results.figures.chart import Chart, Picture
+
+MAX_PROCESSES = 2
+_idle: ContextVar[SimpleQueue[Any] | None] = ContextVar("idle", default=None)
+
+
+@contextmanager
+def drawing_processes(threads: int | None = None) -> Iterator[None]:
+    """Let `draw_all` use other processes. With one thread, or inside another call, none start."""
+    count = min(threads or cores(), MAX_PROCESSES)
+    with ExitStack() as stack:
+        if count > 1 and _idle.get() is None:
+            idle: SimpleQueue[Any] = SimpleQueue()
+            for _ in range(count):
+                stack.enter_context(suppress(BrokenPipeError))
+                idle.put(stack.enter_context(_start()))
+            stack.callback(_idle.reset, _idle.set(idle))
+        yield
+
+
+def _start() -> subprocess.Popen[bytes]:
+    """The process ends when its input is closed, so it cannot outlive this one."""
+    own = {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "OPENBLAS_NUM_THREADS": "1"}
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", __name__],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        env=os.environ | own,
+    )
+
+
+def draw_all(charts: Iterable["Chart"], width: float, dpi: int) -> list[tuple["Chart", "Picture"]]:
+    """Each chart is sent off as soon as it is made. One that fails there is drawn here."""
+    idle = _idle.get()
+
+    def draw_elsewhere(chart: "Chart") -> "Picture | None":
+        if idle is None:
+            return None
+        process = idle.get()
+        try:
+            pickle.dump((chart, width, dpi), process.stdin)
+            process.stdin.flush()
+            return pickle.load(process.stdout)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            process.kill()
+            return None
+        finally:
+            idle.put(process)
+
+    with ThreadPoolExecutor(MAX_PROCESSES) as pool:
+        sent = [(chart, pool.submit(draw_elsewhere, chart)) for chart in charts]
+    return [(chart, future.result() or _draw(chart, width, dpi)) for chart, future in sent]
+
+
+def _draw(chart: "Chart", width: float, dpi: int) -> "Picture":
+    from recsys_cli.results.figures.drawing import draw
+
+    return draw(chart, width, dpi)
+
+
+def _serve() -> None:
+    gc.disable()
+    import numpy as np
+
+    from recsys_cli.results.figures.chart import Chart, Panel, Series
+
+    # A first figure loads the fonts, and the modules that matplotlib imports only when it saves.
+    sample = Series("", "line", np.zeros(1), np.zeros(1))
+    _draw(Chart("", "", [Panel([sample], "x", "y")]), 2, 50)
+    gc.freeze()
+    gc.set_threshold(100_000)
+    gc.enable()
+    with suppress(EOFError):
+        while True:
+            pickle.dump(_draw(*pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
+            sys.stdout.buffer.flush()
+    os._exit(0)  # The parent waits, and nothing here needs tidying.
+
+
+if __name__ == "__main__":
+    _serve()

@@ -1,0 +1,123 @@
+"""Accuracy by the size of the user's profile."""
+
+from collections.abc import Hashable, Iterator
+
+import numpy as np
+import pyarrow.compute as pc
+
+from recsys_cli.results import observations
+from recsys_cli.results.figures.accuracy import INTERVALS, grouped_bars
+from recsys_cli.results.figures.chart import Chart, Panel
+from recsys_cli.results.figures.searches import Search, axis_name, per_user, searches_of
+from recsys_cli.results.figures.sources import Source, by_metric, estimates
+from recsys_cli.results.observations import PerUser, SplitValues
+from recsys_cli.results.storage import Row
+
+BINS = 4
+MAX_LINES = 5
+_SIZE = "Ratings in the profile"
+_BINNED = "Bins hold about equally many users, whose number is n."
+
+
+def by_profile_size(source: Source, found: PerUser) -> dict[Hashable, list[Row]]:
+    """For each key of `found`, an estimate in each bin. Empty if all sizes fall in one bin.
+
+    The bins are cut at quantiles, and in each split a user belongs to the bin of their size there.
+    """
+    pieces = source.results.pieces("users.parquet", ["split", "user", "ratings"])
+    profiles = observations.collect((0, p.rename_columns({"ratings": "value"})) for p in pieces)
+    everyone = np.concatenate([one.values for one in profiles.splits[0]])
+    quantiles = np.quantile(everyone, np.arange(1, BINS + 1) / BINS, method="lower")
+    tops = np.unique(quantiles)
+    if len(tops) < 2:
+        return {}
+    bottoms = [everyone.min(), *(everyone[everyone > top].min() for top in tops[:-1])]
+    names = [f"{a:,}–{b:,}" if a < b else f"{a:,}" for a, b in zip(bottoms, tops)]
+    places = pc.index_in(found.user_ids, profiles.user_ids).to_numpy()
+    bins = {}
+    for one in profiles.splits[0]:
+        of_user = np.full(len(profiles.user_ids), -1)
+        of_user[one.users] = np.searchsorted(tops, one.values)
+        bins[one.split] = of_user[places]
+
+    def rows(splits: list[SplitValues]) -> Iterator[Row]:
+        for number, name in enumerate(names):
+            parts = [
+                SplitValues(one.split, one.users[inside], one.values[inside])
+                for one in splits
+                if (inside := bins[one.split][one.users] == number).any()
+            ]
+            if parts:
+                yield {"group": name, **observations.estimate(parts)._asdict()}
+
+    return {key: list(rows(splits)) for key, splits in found.splits.items()}
+
+
+def profile_charts(sources: list[Source]) -> Iterator[Chart]:
+    """The first metric of which more is better and that has a value for each user."""
+    for metric, measured in by_metric(sources).items():
+        panels = []
+        for source in measured:
+            if source.record.directions.get(metric) != 1:
+                continue
+            names = {label: label for label in source.labels}
+            found = observations.collect(observations.model_pieces(source.results, [metric], names))
+            if found.splits and (binned := by_profile_size(source, found)):
+                rows = [r | {"model": k} for k in names for r in binned.get((metric, k), [])]
+                panels.append(grouped_bars(source, metric, rows, _SIZE))
+        if panels:
+            caption = f"{metric} by the number of training ratings, {INTERVALS}. {_BINNED}"
+            yield Chart("profile-size", caption, panels, narrowest=3, legend="each")
+            return
+
+
+def smoothing_charts(sources: list[Source]) -> Iterator[Chart]:
+    """Figure 2 of Valcarce, Parapar and Barreiro (2015), with a panel for each model."""
+    panels = []
+    for source in sources:
+        lines = [
+            (search, key, points)
+            for search in searches_of(source)
+            for key in source.model(search.label).smoothing
+            if len(points := _amounts(search, key)) > 1
+        ]
+        wanted = {(search.label, point) for search, _, points in lines for point in points}
+        if not wanted or not (binned := by_profile_size(source, per_user(source, wanted))):
+            continue
+        own = [_smoothing_panel(source, *line, binned) for line in lines]
+        top = max(np.nanmax(series.y) for panel in own for series in panel.series)
+        for panel in own:
+            panel.y_range = 0, 1.1 * top or 1
+        panels += own
+    if panels:
+        caption = (
+            "Accuracy by the number of training ratings as the smoothing varies, with the other "
+            f"parameters as selected, and {INTERVALS}. {_BINNED}"
+        )
+        yield Chart("profile-size-smoothing", caption, panels, 3, narrowest=2.2, legend="each")
+
+
+def _amounts(search: Search, key: str) -> list[int]:
+    """A few points that differ from the selected one only in `key`, from its least to its most."""
+    points = search.record.points
+    best = points[search.record.best - 1]
+    alike = [n for n, p in enumerate(points, 1) if key in p and p | {key: 0} == best | {key: 0}]
+    alike.sort(key=lambda number: points[number - 1][key])
+    places = np.linspace(0, len(alike) - 1, min(len(alike), MAX_LINES))
+    return [alike[round(place)] for place in places]
+
+
+def _smoothing_panel(
+    source: Source, search: Search, key: str, points: list[int], binned: dict[Hashable, list[Row]]
+) -> Panel:
+    series = []
+    for look, (point, shade) in enumerate(zip(points, np.linspace(0, 1, len(points)))):
+        name = f"{axis_name(source, search.label, key)} = {search.record.points[point - 1][key]:g}"
+        rows = binned[search.label, point]
+        if not look:
+            names = {row["group"]: f"{row['group']}\nn = {row['users']:,}" for row in rows}
+        rows = [row for row in rows if row["group"] in names]
+        x = [names[row["group"]] for row in rows]
+        series.append(estimates(name, "line", x, rows, look=look, shade=shade))
+    bins = list(names.values())
+    return Panel(series, _SIZE, search.y_name, source.condition, search.label, categories=bins)

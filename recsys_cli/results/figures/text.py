@@ -1,0 +1,54 @@
+"""Setting users' text in matplotlib, which would read any pair of dollar signs as maths."""
+
+import textwrap
+from collections.abc import Iterable
+
+from matplotlib.cbook import is_math_text
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
+
+from recsys_cli.results import maths
+
+SIZE = 8
+"""The size of ticks and legends, in points."""
+LINE = 0.135
+"""The height of a line of such text, in inches."""
+_LETTER = 0.056
+_MAX_LINES = 4
+_PRIVATE = 0xF0000
+
+
+def markup(text: str, inches: float = 7) -> str:
+    """What matplotlib must be given to show `text`, in lines of about this width."""
+    display = getattr(text, "display", None)
+    parts = list(maths.parts(display)) if display else [maths.Part(text, "")]
+    # While lines are broken, each formula is one character of Unicode's private area.
+    formulas = {_PRIVATE + n: f"${part.tex}$" for n, part in enumerate(parts) if part.tex}
+    whole = "".join(chr(_PRIVATE + n) if part.tex else part.text for n, part in enumerate(parts))
+    letters = max(int(inches / _LETTER), 8)
+    lines = [line for part in whole.splitlines() for line in textwrap.wrap(part, letters)]
+    if len(lines) > _MAX_LINES:  # Long names often differ only at their ends.
+        lines = [*lines[: _MAX_LINES - 1], "…" + lines[-1]]
+    made = "\n".join(lines).replace("$", r"\$").translate(formulas)
+    try:
+        if formulas:
+            widest([made])
+    except ValueError:  # Matplotlib refuses a few formulas that TeX sets.
+        return markup("".join(part.text for part in parts), inches)
+    return made
+
+
+def widest(markups: Iterable[str]) -> float:
+    """The width of the longest line, in inches."""
+    font = FontProperties(size=SIZE)
+    widths = [
+        text_to_path.get_text_width_height_descent(line, font, is_math_text(line))[0]
+        for text in markups
+        for line in text.splitlines()
+    ]
+    return max(widths, default=0) / 72
+
+
+def tallest(markups: Iterable[str]) -> float:
+    """The height of the text with the most lines, in inches."""
+    return LINE * max((text.count("\n") + 1 for text in markups), default=0)
