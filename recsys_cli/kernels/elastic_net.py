@@ -14,7 +14,7 @@ from recsys_cli.kernels.sparse import Csr, take_rows
 from recsys_cli.kernels.vectors import add_scaled, load, shape_for, store
 
 LANES = 32
-TOLERANCE = 1e-3
+TOLERANCE = 1e-4
 """A target is solved once no weight moves in a sweep by this share of the largest weight."""
 MOST_SWEEPS = 1000
 

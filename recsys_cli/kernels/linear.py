@@ -7,6 +7,8 @@ from recsys_cli.kernels.factors import multiply_rows
 from recsys_cli.kernels.jit import kernel, unsigned
 from recsys_cli.kernels.sparse import Csr
 
+PIECE = 50_000
+
 
 def sparse_product(left: Csr, right: Csr, dtype: np.dtype) -> NDArray[np.floating]:
     """The transpose of `left` times `right`, as a dense matrix."""
@@ -32,5 +34,11 @@ def dense_product(rows: Csr, dense: NDArray[np.floating]) -> NDArray[np.floating
 
 
 def transposed_product(rows: Csr, dense: NDArray[np.floating]) -> NDArray[np.floating]:
-    """The transpose of `rows` times `dense`."""
-    return np.ascontiguousarray(dense_product(rows, dense).T)
+    """The transpose of `rows` times `dense`, turned in pieces that stay in the cache."""
+    product = np.empty((dense.shape[1], rows.height), dense.dtype)
+    step = PIECE // len(product) + 1
+    for first in range(0, rows.height, step):
+        piece = np.zeros((min(step, rows.height - first), len(product)), dense.dtype)
+        multiply_rows(rows, first, dense, piece)
+        product[:, first : first + step] = piece.T
+    return product

@@ -22,7 +22,7 @@ from recsys_cli.support import memory, threads
 from recsys_cli.support.errors import InputError
 
 # These three are bounds on the condition number of the matrix that is inverted.
-SINGLE_PRECISION = 1e4
+SINGLE_PRECISION = 1e3
 """Up to here, binary data is solved in float32."""
 EXPLICIT_INVERSE = 1e6
 """Beyond this, the user side applies the inverse's two factors, which loses fewer digits."""
