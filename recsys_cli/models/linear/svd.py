@@ -7,6 +7,7 @@ graph. A block of vectors finds them all.
 
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,7 +38,7 @@ def singular_vectors(matrix: Csr, count: int, work: Work) -> NDArray[np.float32]
     matrix = matrix.with_data(matrix.data / np.float64(matrix.data.max()))
     wide = matrix.height < matrix.width
     gram = Gram(matrix, transpose(matrix)) if wide else Gram(transpose(matrix), matrix)
-    vectors, values, _ = work.iterate(partial(gram.improve, count), [], MOST_ROUNDS, "decomposing")
+    vectors, _, values, _ = gram.leading_pairs(count, work)
     count = np.count_nonzero(values[:count] > 10 * NOISE * values[0])
     vectors = np.ascontiguousarray(vectors[:, :count])
     if wide:
@@ -57,6 +58,16 @@ def _block_size(count: int, side: int) -> int:
     return min(count + count // 4 + 16, side)
 
 
+class Estimate(NamedTuple):
+    """Approximate eigenvectors, in columns, by falling eigenvalue."""
+
+    vectors: Matrix
+    images: Matrix
+    """The matrix times `vectors`."""
+    values: NDArray[np.float64]
+    found: NDArray[np.bool_]
+
+
 @dataclass(frozen=True)
 class Gram:
     """A A', whose eigenvectors are the left singular vectors of A."""
@@ -68,50 +79,61 @@ class Gram:
     def times(self, vectors: Matrix) -> Matrix:
         return dense_product(self.rows, dense_product(self.columns, vectors))
 
-    def improve(self, count: int, number: int, state: Arrays) -> Arrays:
-        """One round. The state is the vectors, their values, and whether `count` are found."""
-        if not state:
-            shape = self.rows.height, _block_size(count, self.rows.height)
-            vectors, cut, degree = np.random.default_rng(0).standard_normal(shape), 0.0, 1
-        else:
-            vectors, values, found = state
-            if found:
-                return state
-            cut = max(min(values[-1], 0.98 * values[:count][-1]), NOISE * values[0])
-            growth = np.arccosh(2 * values[0] / cut - 1)
-            degree = int(np.clip(np.log(MOST_GAIN) / growth, 1, min(2 * 2**number, MOST_DEGREE)))
-        basis, images = np.empty_like(vectors), np.empty_like(vectors)
+    def leading_pairs(self, count: int, work: Work) -> Estimate:
+        estimate = self._start(count)
+        for number in range(MOST_ROUNDS):
+            if estimate.found[:count].all():
+                break
+            # The first estimates are too rough for a steep filter.
+            step = partial(self._improve, count, min(4 * 2**number, MOST_DEGREE))
+            estimate = Estimate(*work.iterate(step, estimate, 1, "decomposing"))
+        return estimate
 
-        def filter_panel(first: int) -> None:
-            panel = np.s_[:, first : first + PANEL]
-            basis[panel] = filtered = self._filtered(vectors[panel].copy(), cut, degree)
-            images[panel] = self.times(filtered)
+    def _start(self, count: int) -> Estimate:
+        shape = self.rows.height, _block_size(count, self.rows.height)
+        basis = np.random.default_rng(0).uniform(-1, 1, shape)
+        images = np.empty(shape)
 
-        threads.each(filter_panel, range(0, vectors.shape[1], PANEL))
-        values, rotation = _ritz_pairs(*threads.each(basis.T.__matmul__, [basis, images]))
-        vectors, residuals = threads.each(lambda part: part @ rotation, [basis, images])
-        residuals -= np.multiply(vectors, values, out=basis)
-        errors = np.sqrt(np.einsum("ij,ij->j", residuals, residuals))
-        found = (errors <= TOLERANCE * values + NOISE * values[0])[:count].all()
-        return [vectors, values, np.array(found)]
+        def multiply(panel: slice) -> None:
+            basis[:, panel] = vectors = self.times(basis[:, panel].copy())
+            images[:, panel] = self.times(vectors)
 
-    def _filtered(self, vectors: Matrix, cut: float, degree: int) -> Matrix:
-        """Apply the Chebyshev polynomial that stays small on the eigenvalues from 0 to `cut`."""
-        if not cut:
-            return self.times(vectors)
-        previous, current = vectors, self.times(vectors) * (2 / cut) - vectors
-        for _ in range(degree - 1):
-            previous, current = current, self.times(current) * (4 / cut) - 2 * current - previous
-        return current
+        threads.each(multiply, _panels(shape[1]))
+        return _best_within(basis, images)
+
+    def _improve(self, count: int, most_degree: int, _: int, estimate: Arrays) -> Estimate:
+        """Apply a Chebyshev polynomial that stays small on the eigenvalues that are not wanted."""
+        basis, images, values, found = estimate
+        cut = max(min(values[-1], 0.98 * values[:count][-1]), NOISE * values[0])
+        growth = np.arccosh(2 * values[0] / cut - 1)
+        degree = int(np.clip(np.log(MOST_GAIN) / growth, 1, most_degree))
+
+        def apply_filter(panel: slice) -> None:
+            previous = basis[:, panel]
+            current = images[:, panel] * (2 / cut) - previous
+            for _ in range(degree - 1):
+                following = self.times(current) * (4 / cut) - 2 * current - previous
+                previous, current = current, following
+            basis[:, panel], images[:, panel] = current, self.times(current)
+
+        threads.each(apply_filter, [p for p in _panels(len(values)) if not found[p].all()])
+        return _best_within(basis, images)
 
 
-def _ritz_pairs(overlaps: Matrix, projected: Matrix) -> tuple[Matrix, Matrix]:
-    """The eigenvalues within a basis B, falling, and the matrix that turns B into their vectors.
+def _panels(size: int) -> list[slice]:
+    return [slice(first, first + PANEL) for first in range(0, size, PANEL)]
 
-    `overlaps` is B'B and `projected` is B'A A'B. B may have lost some of its rank to rounding.
-    """
+
+def _best_within(basis: Matrix, images: Matrix) -> Estimate:
+    """The Rayleigh-Ritz estimate. The basis may have lost some of its rank to rounding."""
+    overlaps, projected = threads.each(lambda part: basis.T @ part, [basis, images])
     lengths = np.sqrt(overlaps.diagonal())
     spreads, axes = np.linalg.eigh(overlaps / lengths / lengths[:, None])
     whiten = axes / lengths[:, None] / np.sqrt(np.maximum(spreads, 1e-14 * spreads[-1]))
     values, rotation = np.linalg.eigh(whiten.T @ projected @ whiten)
-    return values[::-1].copy(), whiten @ rotation[:, ::-1]
+    values, rotation = values[::-1].copy(), whiten @ rotation[:, ::-1]
+    vectors, images = threads.each(lambda part: part @ rotation, [basis, images])
+    residuals = np.multiply(vectors, values, out=basis)
+    residuals -= images
+    errors = np.sqrt(np.einsum("ij,ij->j", residuals, residuals))
+    return Estimate(vectors, images, values, errors <= TOLERANCE * values + NOISE * values[0])
