@@ -1,16 +1,17 @@
-"""Rows of G = R R', one tile of columns at a time.
+"""Rows of the Gram matrix G = R R'.
 
-A column of R that many rows share is also kept densely, one byte an entry, and is added 32 entries
-to an instruction. The long tail is added entry by entry. Small whole weights (and half stars) are
-summed as integers, so G is exact; other weights take the sparse route alone, in float64.
+Weights that are whole multiples of one step are stored as those multiples, so that G is exact and
+does not depend on their scale. Small multiples are bytes. A column of bytes that many rows share is
+also kept densely and added as a vector, while the long tail is added entry by entry.
 """
 
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike, NDArray
 
 from recsys_cli.kernels.jit import inner, kernel, signed, unsigned
-from recsys_cli.kernels.sparse import Csr, row_sums, sums_over_entries, transpose
+from recsys_cli.kernels.sparse import Csr, indptr_of, sums_over_entries, transpose
 from recsys_cli.kernels.vectors import add_product, prefetch
 from recsys_cli.support import threads
 
@@ -19,85 +20,120 @@ TILE = 16384
 DENSE_SHARE = 1 / 30
 """A column this full is quicker to add densely."""
 DENSE_BYTES = 600_000_000
-LARGEST_CODE = 15
+LIGHT_SHARE = 1 / 6
+"""A light row of G has fewer terms than this share of its length. It lists the rows it meets."""
+LARGEST_BYTE = 15
 """The product of two weights must fit in a byte."""
 
 
 class Index(NamedTuple):
+    """R in units of `step`, and the rows that are multiplied with it."""
+
     rows: Csr
     columns: Csr
-    """The transpose of `rows`."""
-    dense: np.ndarray
-    """Tiles x slots x pairs of bytes."""
-    slots: np.ndarray
+    """The transpose of R."""
+    step: float
+    dense: NDArray[np.uint16] | None
+    """Tiles x slots x pairs of bytes, or None if `rows` or `columns` are not bytes."""
+    slots: NDArray[np.int32]
     """Each column's place in `dense`, or -1."""
-    tile: int
     largest: int
-    """The largest stored weight."""
-    unit: float
-    """The value of G that a stored sum of 1 stands for."""
-    reach: np.ndarray
-    """For each row, an upper bound on the number of rows that it meets."""
-    cost: np.ndarray
+    """The largest byte in `dense`."""
+    reach: NDArray[np.int64]
+    """For each row, an upper bound on the number of rows of R that it meets."""
+    cost: NDArray[np.float64]
     """For each row, about how many sparse additions its row of G is worth."""
+
+    @property
+    def tile(self) -> int:
+        return _tiling(self.columns.width)[1]
+
+
+def _tiling(size: int) -> tuple[int, int]:
+    """The number of tiles, and their width."""
+    tiles = 1 if size <= 2 * TILE else -(-size // TILE)
+    return tiles, -(-size // (128 * tiles)) * 128
 
 
 def build_index(rows: Csr, columns: Csr | None = None) -> Index:
     """Prepare R, given as `rows`, and as `columns` too if its transpose is at hand."""
-    scale = _whole_scale(rows)
-
-    def stored(matrix: Csr) -> Csr:
-        if not scale:
-            return matrix.with_data(matrix.data.astype(np.float64, copy=False))
-        codes = np.empty(len(matrix.data), np.uint8)
-        return matrix.with_data(np.multiply(matrix.data, scale, out=codes, casting="unsafe"))
-
-    rows = stored(rows)
-    columns = transpose(rows) if columns is None else stored(columns)
-    size, lengths = rows.height, columns.lengths
-    tiles = 1 if size <= 2 * TILE else -(-size // TILE)
-    tile = -(-size // (128 * tiles)) * 128
-    popular = np.flatnonzero(lengths >= max(DENSE_SHARE * size, 8) if scale else [])
-    popular = popular[np.argsort(-lengths[popular])][: DENSE_BYTES // size]
-    slots = np.full(rows.width, -1, np.int32)
-    slots[popular] = np.arange(len(popular))
-    dense = np.zeros((tiles, len(popular), tile), np.uint8)
-    if len(popular):
-        parts = np.array_split(popular, 8)
-        threads.each(lambda part: _spread(columns, part, slots, dense), parts)
-    reach = np.minimum(sums_over_entries(rows, lengths), size).astype(np.int64)
-    cost = sums_over_entries(rows, np.where(slots < 0, lengths + tiles, size // 32)) + reach + 50
+    least = float(rows.data.min(initial=np.inf))
+    steps = [least / parts for parts in range(1, LARGEST_BYTE + 1)] if 0 < least < np.inf else []
+    step = next((step for step in steps if _are_multiples(rows.data, step)), None)
+    stored = _in_steps(rows, step, np.uint8) if step and _fit_in_bytes(rows, step) else None
+    stored = _in_steps(rows, step, np.float64) if stored is None else stored
+    columns = transpose(stored) if columns is None else _in_steps(columns, step, stored.data.dtype)
+    slots, dense, largest = np.full(rows.width, -1, np.int32), None, 0
+    if stored.data.dtype == np.uint8:
+        dense, largest = _dense_columns(columns, slots), int(stored.data.max())
     return Index(
-        rows,
-        columns,
-        dense.view(np.uint16),
-        slots,
-        tile,
-        int(rows.data.max(initial=1)) if scale else 0,
-        1 / (scale or 1) ** 2,
-        reach,
-        cost,
+        stored, columns, step or 1.0, dense, slots, largest, *_work(stored, columns, slots)
     )
 
 
-def _whole_scale(rows: Csr) -> int:
-    """The factor that turns the weights into small whole numbers, or 0."""
-    values = rows.data
-    if not len(values):
-        return 1
-    largest = float(values.max())
-    parts = np.array_split(values, len(values) // 100_000 + 1)
-    for scale in (1, 2, 4):
-        if largest * scale > LARGEST_CODE or values.min() <= 0:
-            break
-        if all(np.array_equal(part * scale, np.rint(part * scale)) for part in parts):
-            fits = (largest * scale) ** 2 * rows.width < 2**31
-            return scale if fits or row_sums(rows, squared=True).max() * scale**2 < 2**31 else 0
-    return 0
+def with_rows(index: Index, rows: Csr) -> Index:
+    """The index that multiplies other rows with the same R."""
+    step = index.step
+    if index.dense is not None and _are_multiples(rows.data, step) and _fit_in_bytes(rows, step):
+        index = index._replace(rows=_in_steps(rows, step, np.uint8))
+    else:
+        rows = rows.with_data(rows.data / np.float64(step))
+        index = index._replace(rows=rows, dense=None, slots=np.full_like(index.slots, -1))
+    reach, cost = _work(index.rows, index.columns, index.slots)
+    return index._replace(reach=reach, cost=cost)
+
+
+def _parts(values: NDArray[np.floating]) -> list[slice]:
+    """Pieces that are small enough for their temporary arrays to stay in the cache."""
+    return [slice(start, start + 30_000) for start in range(0, len(values), 30_000)]
+
+
+def _are_multiples(values: NDArray[np.floating], step: float) -> bool:
+    multiples = (values[part] / np.float64(step) for part in _parts(values))
+    return all((np.abs(part - np.rint(part)) <= 1e-12 * part).all() for part in multiples)
+
+
+def _fit_in_bytes(rows: Csr, step: float) -> bool:
+    """Whether products fit in a byte, and their sums in 32 bits."""
+    largest = np.rint(float(rows.data.max(initial=0)) / step)
+    return bool(largest <= LARGEST_BYTE and largest**2 * rows.lengths.max() < 2**31)
+
+
+def _in_steps(matrix: Csr, step: float | None, dtype: DTypeLike) -> Csr:
+    if step is None:
+        return matrix.as_float64()
+    multiples = np.empty(len(matrix.data), dtype)
+    for part in _parts(matrix.data):
+        multiples[part] = np.rint(matrix.data[part] / np.float64(step))
+    return matrix.with_data(multiples)
+
+
+def _dense_columns(columns: Csr, slots: NDArray[np.int32]) -> NDArray[np.uint16]:
+    """The fullest columns as `Index.dense`. Their places go to `slots`."""
+    size, lengths = columns.width, columns.lengths
+    popular = np.flatnonzero(lengths >= max(DENSE_SHARE * size, 8))
+    popular = popular[np.argsort(-lengths[popular])][: DENSE_BYTES // size]
+    slots[popular] = np.arange(len(popular))
+    tiles, tile = _tiling(size)
+    dense = np.zeros((tiles, len(popular), tile), np.uint8)
+    threads.each(lambda part: _spread(columns, part, slots, dense), np.array_split(popular, 8))
+    return dense.view(np.uint16)
+
+
+def _work(
+    rows: Csr, columns: Csr, slots: NDArray[np.int32]
+) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+    """The `reach` and `cost` of an index."""
+    size, lengths = columns.width, columns.lengths
+    reach = np.minimum(sums_over_entries(rows, lengths), size).astype(np.int64)
+    additions = sums_over_entries(rows, np.where(slots < 0, lengths, size // 32))
+    return reach, additions + np.minimum(2 * reach, size / 3) + 100
 
 
 @kernel
-def _spread(columns: Csr, chosen: np.ndarray, slots: np.ndarray, dense: np.ndarray) -> None:
+def _spread(
+    columns: Csr, chosen: NDArray[np.int64], slots: NDArray[np.int32], dense: NDArray[np.uint8]
+) -> None:
     tile = np.uint32(dense.shape[2])
     for x in chosen:
         for p in range(unsigned(columns.indptr[x]), unsigned(columns.indptr[x + 1])):
@@ -108,38 +144,38 @@ def _spread(columns: Csr, chosen: np.ndarray, slots: np.ndarray, dense: np.ndarr
 class Terms(NamedTuple):
     """The entries of a block of rows. Each row has its dense columns first, then its sparse."""
 
-    starts: np.ndarray
-    middles: np.ndarray
-    weights: np.ndarray
-    cursors: np.ndarray
+    starts: NDArray[np.int64]
+    middles: NDArray[np.int64]
+    weights: NDArray[np.number]
+    cursors: NDArray[np.int64]
     """A dense column's slot, or how far a sparse one has been read."""
-    ends: np.ndarray
+    ends: NDArray[np.int64]
 
 
-def terms_of(index: Index, block: np.ndarray) -> Terms:
-    size = int((index.rows.indptr[block + 1] - index.rows.indptr[block]).sum())
-    terms = Terms(
-        np.zeros(len(block) + 1, np.int64),
-        np.empty(len(block), np.int64),
-        np.empty(size, index.rows.data.dtype),
-        np.zeros(size + 8, np.int64),
-        np.empty(size, np.int64),
-    )
-    _arrange(index.rows, index.columns.indptr, index.slots, block, terms)
+def terms_of(index: Index, block: NDArray[np.int64], light: NDArray[np.bool_]) -> Terms:
+    """The rows of the block that are `light` take all their columns as sparse."""
+    starts = indptr_of(index.rows.indptr[block + 1] - index.rows.indptr[block])
+    weights = np.empty(starts[-1], index.rows.data.dtype)
+    cursors, ends = np.zeros((2, starts[-1] + 8), np.int64)
+    terms = Terms(starts, np.empty(len(block), np.int64), weights, cursors, ends)
+    _arrange(index.rows, index.columns.indptr, index.slots, block, light, terms)
     return terms
 
 
 @kernel
 def _arrange(
-    rows: Csr, column_starts: np.ndarray, slots: np.ndarray, block: np.ndarray, terms: Terms
+    rows: Csr,
+    column_starts: NDArray[np.int64],
+    slots: NDArray[np.int32],
+    block: NDArray[np.int64],
+    light: NDArray[np.bool_],
+    terms: Terms,
 ) -> None:
     for r in range(len(block)):
-        start, stop = rows.indptr[block[r]], rows.indptr[block[r] + 1]
-        front = terms.starts[r]
-        back = terms.starts[r + 1] = front + stop - start
-        for p in range(unsigned(start), unsigned(stop)):
+        front, back = terms.starts[r], terms.starts[r + 1]
+        for p in range(unsigned(rows.indptr[block[r]]), unsigned(rows.indptr[block[r] + 1])):
             x = rows.indices[p]
-            dense = slots[x] >= 0
+            dense = (slots[x] >= 0) & ~light[r]
             back -= not dense
             place = unsigned(front if dense else back)
             front += dense
@@ -151,7 +187,12 @@ def _arrange(
 
 @inner
 def add_dense(
-    dense: np.ndarray, largest: int, terms: Terms, r: int, pairs: np.ndarray, sums: np.ndarray
+    dense: NDArray[np.uint16],
+    largest: int,
+    terms: Terms,
+    r: int,
+    pairs: NDArray[np.uint16],
+    sums: NDArray[np.int32],
 ) -> None:
     """Add row r's dense columns to `sums`.
 
@@ -186,58 +227,70 @@ def add_dense(
 
 @inner
 def add_sparse(
-    columns: Csr, terms: Terms, r: int, first: int, sums: np.ndarray, met: np.ndarray
+    columns: Csr,
+    terms: Terms,
+    r: int,
+    first: int,
+    sums: NDArray[np.number],
+    met: NDArray[np.uint32],
 ) -> int:
-    """Add row r's sparse columns to `sums`, the tile that starts at `first`.
+    """Add row r's sparse columns to `sums`, the part of a row of G that starts at `first`.
 
-    If `met` has room, it receives the place of every addition. Returns their number then.
+    If `met` is not empty, it receives each place that was 0, and their number is returned.
     """
-    start, stop, count = unsigned(first), unsigned(first + len(sums)), 0
-    rows, values, whole = columns.indices, columns.data, columns.width <= len(sums)
+    start, stop, count = unsigned(first), unsigned(first + len(sums)), unsigned(0)
+    rows, values = columns.indices, columns.data
     for e in range(terms.middles[r], terms.starts[r + 1]):
-        for ahead in range(terms.cursors[e + 2], terms.cursors[e + 2] + 48, 16):
-            prefetch(rows, ahead)
-        prefetch(values, terms.cursors[e + 2])
+        coming = terms.cursors[e + 2]
+        for ahead in (0, 16, 32):
+            prefetch(rows, coming + ahead)
+        prefetch(values, coming)
         p, end, weight = unsigned(terms.cursors[e]), unsigned(terms.ends[e]), terms.weights[e]
-        if whole:
+        if len(met):
+            for q in range(p, end):
+                place, before = rows[q], sums[rows[q]]
+                sums[place], met[count] = before + weight * values[q], place
+                count += unsigned(before == 0)
+        elif columns.width <= len(sums):
             for q in range(p, end):
                 sums[rows[q]] += weight * values[q]
-            p = end
-        while p < end and rows[p] < stop:
-            sums[rows[p] - start] += weight * values[p]
-            p += unsigned(1)
-        if len(met):
-            for q in range(unsigned(terms.cursors[e]), p):
-                met[unsigned(count)] = rows[q] - start
-                count += 1
-        terms.cursors[e] = p
-    return count
+        else:
+            while p < end and rows[p] < stop:
+                sums[rows[p] - start] += weight * values[p]
+                p += unsigned(1)
+            terms.cursors[e] = p
+    return signed(count)
 
 
-def fill_gram(index: Index, block: np.ndarray, gram: np.ndarray) -> None:
+def sums_for(index: Index, size: int) -> NDArray[np.number]:
+    return np.zeros(size, np.float64 if index.dense is None else np.int32)
+
+
+def fill_gram(index: Index, block: NDArray[np.int64], gram: NDArray[np.floating]) -> None:
     """Write the rows `block` of G into the matrix `gram`."""
-    _fill_gram(index, block, terms_of(index, block), *accumulators(index), gram)
-
-
-def accumulators(index: Index) -> tuple[np.ndarray, np.ndarray]:
-    """The `sums` and `pairs` of one tile."""
-    sums = np.zeros(index.tile, np.int32 if index.largest else np.float64)
-    return sums, np.zeros(index.tile // 2, np.uint16)
+    terms = terms_of(index, block, np.zeros(len(block), bool))
+    sums, pairs = sums_for(index, index.tile), np.zeros(index.tile // 2, np.uint16)
+    matrix = index.columns, index.dense, index.largest, index.step * index.step
+    _fill_gram(*matrix, block, terms, sums, pairs, gram)
 
 
 @kernel
 def _fill_gram(
-    index: Index,
-    block: np.ndarray,
+    columns: Csr,
+    dense: NDArray[np.uint16] | None,
+    largest: int,
+    unit: float,
+    block: NDArray[np.int64],
     terms: Terms,
-    sums: np.ndarray,
-    pairs: np.ndarray,
-    gram: np.ndarray,
+    sums: NDArray[np.number],
+    pairs: NDArray[np.uint16],
+    gram: NDArray[np.floating],
 ) -> None:
-    for first in range(0, len(gram), index.tile):
+    for first in range(0, columns.width, len(sums)):
         for r in range(len(block)):
-            add_dense(index.dense[first // index.tile], index.largest, terms, r, pairs, sums)
-            add_sparse(index.columns, terms, r, first, sums, index.columns.indices[:0])
-            row = gram[block[r], first : first + index.tile]
+            if dense is not None:
+                add_dense(dense[first // len(sums)], largest, terms, r, pairs, sums)
+            add_sparse(columns, terms, r, first, sums, columns.indices[:0])
+            row = gram[block[r], first : first + len(sums)]
             for t in range(len(row)):
-                row[t], sums[t] = sums[t] * index.unit, 0
+                row[t], sums[t] = sums[t] * unit, 0

@@ -1,232 +1,225 @@
-"""The exact k nearest neighbours of a block of rows, under several similarities at once."""
+"""The exact k nearest neighbours of a block of rows, under several similarities at once.
 
-from typing import NamedTuple
+Each row of G is weighed in float32 first. Only the pairs that may be among the best k are then
+weighed exactly.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from recsys_cli.kernels.cooccurrence import (
+    LIGHT_SHARE,
     Index,
     Terms,
-    accumulators,
     add_dense,
     add_sparse,
+    sums_for,
     terms_of,
 )
-from recsys_cli.kernels.jit import inner, kernel, signed, unsigned
-from recsys_cli.kernels.ranking import round_score
-from recsys_cli.kernels.selection import (
-    Entries,
-    Scratch,
-    entries,
-    keep_best,
-    scratch_for,
-    shortlist,
-    sort_best,
-)
+from recsys_cli.kernels.jit import inner, kernel, unsigned
+from recsys_cli.kernels.selection import LANES, Entries, best_of_rows, entries, keep_best, shortlist
 from recsys_cli.kernels.sparse import Csr, indptr_of
+
+ROW_TERMS = np.dtype([(name, np.float64) for name in ("scale", "offset", "own", "base")])
 
 
 class Weighting(NamedTuple):
     """One similarity, in the form that all of them take:
 
-        w(a,b) = (G + offset[a]) / (own[a] other[b] + base[a] - overlap G)
+        w(a,b) = scale[a] (G + offset[a]) / (own[a] other[b] + base[a] - overlap G)
 
     With `root`, the product own[a] other[b] stands under a square root. A pair counts only if
-    G > 0 and w > `least`. Stacked, each field has a leading axis over similarities.
+    G > 0 and w > `least`. A number stands for an array that is filled with it.
     """
 
-    offset: np.ndarray
-    own: np.ndarray
-    other: np.ndarray
-    base: np.ndarray
-    overlap: np.ndarray
-    root: np.ndarray
-    least: np.ndarray
-    noisy: np.ndarray
-    """Whether G is inexact even for whole ratings, so that w must be rounded for ties to show."""
+    other: NDArray[np.number]
+    own: NDArray[np.number] | float = 1
+    base: NDArray[np.number] | float = 0
+    offset: NDArray[np.number] | float = 0
+    scale: NDArray[np.number] | float = 1
+    overlap: float = 0
+    root: bool = False
+    least: float = 0
 
 
-class Search(NamedTuple):
-    weightings: Weighting
-    rough: np.ndarray
-    """`other`, its root taken, at the precision of the quick first look at each tile."""
-    k: np.ndarray
-    ordered: np.ndarray
-    """Whether each list is wanted best first."""
+class Weightings(NamedTuple):
+    """Several of them, along the first axis of each array."""
+
+    rows: NDArray[np.void]
+    """The ROW_TERMS of each row a."""
+    other: NDArray[np.float64]
+    rough: NDArray[np.floating]
+    """`other` with its root taken, at the precision of the estimates' arithmetic."""
+    root: NDArray[np.bool_]
+    k: NDArray[np.int64]
+    overlap: float
+    least: float
 
 
-def search_for(
-    index: Index, weightings: list[Weighting], k: list[int], ordered: list[bool]
-) -> Search:
-    stacked = Weighting(*(np.stack(field) for field in zip(*weightings)))
-    rough = np.where(stacked.root[:, None], np.sqrt(stacked.other), stacked.other)
-    precision = np.float32 if index.largest and _suits_float32(stacked) else np.float64
-    return Search(stacked, rough.astype(precision), np.array(k), np.array(ordered))
-
-
-def _suits_float32(weightings: Weighting) -> bool:
-    return max(weightings.offset.max(), weightings.base.max()) < 1e20
-
-
-class _Tile(NamedTuple):
-    sums: np.ndarray
-    pairs: np.ndarray
-    guesses: np.ndarray
-    peaks: np.ndarray
-    scalars: np.ndarray
-    met: np.ndarray
-    listed: np.ndarray
-    found: Entries
-
-
-class _Heaps(NamedTuple):
-    """The best pairs so far, for each similarity and row."""
-
-    starts: np.ndarray
-    sizes: np.ndarray
-    floors: np.ndarray
-    """The weight that a pair must reach to matter."""
-    found: Entries
-    scratch: Scratch
-
-
-def nearest(index: Index, search: Search, block: np.ndarray) -> list[Csr]:
-    """For each similarity, the neighbours of each row in `block`, with their weights."""
-    size, precision = index.tile, search.rough.dtype
-    room = np.minimum(2 * search.k[:, None], index.reach[block] + 1).ravel()
-    starts = indptr_of(room)
-    heaps = _Heaps(
-        starts,
-        np.zeros(len(room), np.int64),
-        np.zeros(len(room)),
-        entries(starts[-1]),
-        scratch_for(room.max()),
+def stack_weightings(index: Index, weightings: Sequence[Weighting], k: Sequence[int]) -> Weightings:
+    """The weightings must agree in `overlap` and `least`."""
+    rows = np.empty((len(weightings), index.rows.height), ROW_TERMS)
+    for terms, weighting in zip(rows, weightings):
+        for name in ROW_TERMS.names or ():
+            terms[name] = getattr(weighting, name)
+    other = np.array([one.other for one in weightings], float)
+    rough = np.array([np.sqrt(one.other) if one.root else one.other for one in weightings], float)
+    if index.dense is not None and max(rows["offset"].max(), rows["base"].max()) < 1e20:
+        rough = rough.astype(np.float32)
+    root, first = np.array([one.root for one in weightings]), weightings[0]
+    return Weightings(
+        rows, other, rough, root, np.array(k), float(first.overlap), float(first.least)
     )
-    tile = _Tile(
-        *accumulators(index),
-        np.empty(size, precision),
-        np.empty(size, precision),
-        np.empty(5, precision),
+
+
+class _Buffers(NamedTuple):
+    sums: NDArray[np.number]
+    """A whole row of G, or one tile of it at the front."""
+    pairs: NDArray[np.uint16]
+    met: NDArray[np.uint32]
+    """The rows that a light row meets. The next two arrays hold their values, side by side."""
+    met_sums: NDArray[np.number]
+    met_rough: NDArray[np.floating]
+    estimates: NDArray[np.float32]
+    peaks: NDArray[np.float32]
+    places: NDArray[np.uint32]
+
+
+class _Best(NamedTuple):
+    """The best pairs so far, with one list for each similarity and row."""
+
+    starts: NDArray[np.int64]
+    sizes: NDArray[np.int64]
+    floors: NDArray[np.float64]
+    """The k-th best weight, once it is known."""
+    found: Entries
+
+
+def nearest(
+    index: Index,
+    weightings: Weightings,
+    block: NDArray[np.int64],
+    known: bool,
+    ordered: Sequence[bool],
+) -> list[Csr]:
+    """For each similarity, the neighbours of each row in `block`, best first if `ordered`.
+
+    A `known` row is a row of the indexed matrix, and is never its own neighbour.
+    """
+    total, tile, reach = index.columns.width, index.tile, index.reach[block]
+    light = reach < LIGHT_SHARE * total
+    starts = indptr_of(np.minimum(2 * weightings.k[:, None] + LANES, reach + 1).ravel())
+    count = len(starts) - 1
+    best = _Best(starts, np.zeros(count, np.int64), np.zeros(count), entries(starts[-1]))
+    size = max(tile, reach[light].max(initial=0)) + LANES
+    buffers = _Buffers(
+        sums_for(index, max(total + 1, tile)),
+        np.zeros(tile // 2, np.uint16),
         np.empty(size, np.uint32),
-        np.zeros(size, bool),
-        entries(size + 1),
+        sums_for(index, size),
+        np.empty(size, weightings.rough.dtype),
+        *np.empty((2, size), np.float32),
+        np.empty(size, np.uint32),
     )
-    _nearest(index, search, block, terms_of(index, block), tile, heaps)
-    lists, first = [], 0
-    for sizes in heaps.sizes.reshape(-1, len(block)):
-        part = slice(first, first := first + int(sizes.sum()))
-        weights, ids = heaps.found
-        lists.append(
-            Csr(indptr_of(sizes), ids[part].copy(), weights[part].copy(), len(index.reach))
-        )
+    terms, selves = terms_of(index, block, light), block if known else np.full(len(block), total)
+    matrix = index.columns, index.dense, index.largest
+    _nearest(*matrix, terms, block, selves, light, weightings, buffers, best)
+    lists = []
+    for s, sizes in enumerate(best.sizes.reshape(-1, len(block))):
+        rows = Csr(starts[s * len(block) :], best.found.ids, best.found.keys, total)
+        lists.append(best_of_rows(rows, weightings.k[s], ordered[s], sizes))
     return lists
 
 
 @kernel
 def _nearest(
-    index: Index, search: Search, block: np.ndarray, terms: Terms, tile: _Tile, heaps: _Heaps
+    columns: Csr,
+    dense: NDArray[np.uint16] | None,
+    largest: int,
+    terms: Terms,
+    block: NDArray[np.int64],
+    selves: NDArray[np.int64],
+    light: NDArray[np.bool_],
+    weightings: Weightings,
+    buffers: _Buffers,
+    best: _Best,
 ) -> None:
-    total, sums = len(index.reach), tile.sums
-    for first in range(0, total, index.tile):
-        size = min(index.tile, total - first)
+    """Light rows are summed whole, and the others tile by tile."""
+    tile, met = 2 * len(buffers.pairs), buffers.met
+    for first in range(0, columns.width, tile):
         for r in range(len(block)):
-            a = block[r]
-            # A row that meets few others lists them, and never looks at the whole tile.
-            light = terms.starts[r] == terms.middles[r] and 4 * index.reach[a] < min(
-                total, len(sums)
-            )
-            add_dense(index.dense[first // index.tile], index.largest, terms, r, tile.pairs, sums)
-            met = add_sparse(index.columns, terms, r, first, sums, tile.met[: light * index.tile])
-            if first <= a < first + size:
-                sums[a - first] = 0
-            distinct = signed(0)
-            for p in range(met):
-                place = tile.met[p]
-                tile.found.ids[distinct] = place
-                distinct += (sums[place] > 0) & ~tile.listed[place]
-                tile.listed[place] = True
-            for s in range(len(search.k)):
-                heap = s * len(block) + r
-                count = distinct
-                if not light:
-                    count = _look(search, s, a, first, size, index.unit, heaps.floors[heap], tile)
-                if count:
-                    _collect(search, s, a, first, count, index.unit, tile, heaps, heap)
-            for p in range(met):
-                sums[tile.met[p]], tile.listed[tile.met[p]] = 0, False
-            for t in range(0 if light else len(sums)):
+            if light[r] and first:
+                continue
+            sums = buffers.sums if light[r] else buffers.sums[:tile]
+            if dense is not None:
+                add_dense(dense[first // tile], largest, terms, r, buffers.pairs, sums)
+            size = add_sparse(columns, terms, r, first, sums, met if light[r] else met[:0])
+            if first <= selves[r] < first + len(sums):
+                sums[selves[r] - first] = 0
+            if light[r]:
+                for p in range(size):
+                    buffers.met_sums[p], sums[met[p]] = sums[met[p]], 0
+                sums = buffers.met_sums[:size]
+            else:
+                sums = sums[: columns.width - first]
+
+            for s in range(len(weightings.k)):
+                number, k, root = s * len(block) + r, weightings.k[s], weightings.root[s]
+                row, rough = weightings.rows[s, block[r]], weightings.rough[s, first:]
+                if light[r]:
+                    for p in range(size):
+                        buffers.met_rough[p] = rough[met[p]]
+                    rough = buffers.met_rough
+                _estimate(sums, row, rough, root, weightings.overlap, buffers.estimates)
+                floor, places = best.floors[number], buffers.places
+                listed = shortlist(
+                    buffers.estimates, len(sums), k, floor / row.scale, buffers.peaks, places
+                )
+                start, count = best.starts[number], best.sizes[number]
+                found = Entries(best.found.keys[start:], best.found.ids[start:])
+                # A full list is cut to k. So is the first one of many tiles, to learn a floor.
+                room, more = best.starts[number + 1] - start, first + tile < columns.width
+                for p in range(listed):
+                    b = unsigned(met[places[p]] if light[r] else first + places[p])
+                    g, other = np.float64(sums[places[p]]), weightings.other[s, b]
+                    weight = _weigh(g, row, other, root, weightings.overlap)
+                    found.keys[unsigned(count)], found.ids[unsigned(count)] = weight, b
+                    count += weight > weightings.least
+                    learn = more and p == listed - 1 and floor == 0 and not light[r]
+                    if count == room or (learn and count >= k):
+                        floor, count = keep_best(found, count, k), k
+                best.sizes[number], best.floors[number] = count, floor
+            for t in range(0 if light[r] else len(sums)):
                 sums[t] = 0
-    _finish(search, len(block), heaps)
 
 
 @inner
-def _look(
-    search: Search, s: int, a: int, first: int, size: int, unit: float, floor: float, tile: _Tile
-) -> int:
-    """Weigh a whole tile roughly, and list the places that may be neighbours."""
-    weighting, scalars, guesses = search.weightings, tile.scalars, tile.guesses
-    own = np.sqrt(weighting.own[s, a]) if weighting.root[s] else weighting.own[s, a]
-    # Passing through `scalars` gives each number the precision of the guesses.
-    scalars[0], scalars[1] = weighting.offset[s, a] / unit, own / unit
-    scalars[2], scalars[3], scalars[4] = weighting.base[s, a] / unit, weighting.overlap[s], 0
-    offset, scale, base, overlap, zero = scalars[0], scalars[1], scalars[2], scalars[3], scalars[4]
-    other = search.rough[s, first:]
-    for t in range(size):
-        g = guesses.dtype.type(tile.sums[t])
-        guess = (g + offset) / (scale * other[t] + base - overlap * g)
-        guesses[t] = guess if g > zero else zero
-    least = max(floor * (1 - 1e-5), 1e-300)
-    return shortlist(guesses, size, 0 if floor else search.k[s], least, tile.peaks, tile.found)
-
-
-@inner
-def _collect(
-    search: Search,
-    s: int,
-    a: int,
-    first: int,
-    count: int,
-    unit: float,
-    tile: _Tile,
-    heaps: _Heaps,
-    heap: int,
+def _estimate(
+    sums: NDArray[np.number],
+    row: Any,
+    rough: NDArray[np.floating],
+    root: bool,
+    overlap: float,
+    estimates: NDArray[np.float32],
 ) -> None:
-    """Weigh the listed places exactly, and add them to the row's best so far."""
-    weighting, k = search.weightings, search.k[s]
-    offset, own, base = weighting.offset[s, a], weighting.own[s, a], weighting.base[s, a]
-    start, stop = heaps.starts[heap], heaps.starts[heap + 1]
-    best = Entries(heaps.found.keys[start:stop], heaps.found.ids[start:stop])
-    size, floor = heaps.sizes[heap], heaps.floors[heap]
-    for p in range(count):
-        g, b = tile.sums[tile.found.ids[p]] * unit, unsigned(first + tile.found.ids[p])
-        norm = own * weighting.other[s, b]
-        if weighting.root[s] and base == 0:
-            weight = np.sqrt(g * g / norm)  # One division of exact numbers: equal cosines tie.
-        else:
-            norm = np.sqrt(norm) if weighting.root[s] else norm
-            weight = (g + offset) / (norm + base - weighting.overlap[s] * g)
-        weight = round_score(weight) if weighting.noisy[s] else weight
-        best.keys[size], best.ids[size] = weight, b
-        size += (weight >= floor) & (weight > weighting.least[s])
-        if size == stop - start:
-            floor, size = keep_best(best, size, k, heaps.scratch.keys), k
-    if floor == 0 and size > k and first + len(tile.sums) < search.rough.shape[1]:
-        floor, size = keep_best(best, size, k, heaps.scratch.keys), k
-    heaps.sizes[heap], heaps.floors[heap] = size, floor
+    """Roughly w / scale for each of the `sums` that is above 0, and -inf for the others."""
+    cast = rough.dtype.type
+    own = cast(np.sqrt(row.own) if root else row.own)
+    offset, base, shared = cast(row.offset), cast(row.base), cast(overlap)
+    for t in range(len(sums)):
+        g = cast(sums[t])
+        estimate = np.float32((g + offset) / (own * rough[t] + base - shared * g))
+        estimates[t] = estimate if g > cast(0) else np.float32(-np.inf)
 
 
 @inner
-def _finish(search: Search, rows: int, heaps: _Heaps) -> None:
-    """Cut each list to k, and close the gaps between lists."""
-    packed = 0
-    for heap in range(len(heaps.sizes)):
-        s, start, size = heap // rows, heaps.starts[heap], heaps.sizes[heap]
-        best = Entries(heaps.found.keys[start:], heaps.found.ids[start:])
-        if search.ordered[s]:
-            sort_best(best, size, search.k[s], heaps.scratch)
-        elif size > search.k[s]:
-            keep_best(best, size, search.k[s], heaps.scratch.keys)
-        heaps.sizes[heap] = min(size, search.k[s])
-        for p in range(heaps.sizes[heap]):
-            heaps.found.keys[packed], heaps.found.ids[packed] = best.keys[p], best.ids[p]
-            packed += 1
+def _weigh(g: float, row: Any, other: float, root: bool, overlap: float) -> float:
+    norm = row.own * other
+    if root and row.base == 0:
+        return np.sqrt(g * g / norm)  # With one division of exact numbers, equal cosines tie.
+    return (
+        (g + row.offset) / ((np.sqrt(norm) if root else norm) + row.base - overlap * g) * row.scale
+    )

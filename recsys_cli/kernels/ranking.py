@@ -3,28 +3,34 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from recsys_cli.kernels.jit import inner, kernel, signed, unsigned
 from recsys_cli.kernels.random import draw
 from recsys_cli.kernels.selection import (
+    LANES,
     Entries,
     Scratch,
+    best_of_rows,
     entries,
     scratch_for,
     shortlist,
     sort_best,
 )
-from recsys_cli.kernels.sparse import Csr
+from recsys_cli.kernels.selection import round_score as round_score
+from recsys_cli.kernels.sparse import Csr, indptr_of
+from recsys_cli.kernels.vectors import larger
 
 NO_ITEM = -1
 LOWEST = float(np.finfo(np.float64).min)
+LOWEST_ESTIMATE = np.finfo(np.float32).min
 
 
 class Lists(NamedTuple):
     """Users x ranks, or settings x users x ranks. Short lists end in NO_ITEM."""
 
-    items: np.ndarray
-    scores: np.ndarray
+    items: NDArray[np.int32]
+    scores: NDArray[np.float64]
 
 
 def empty_lists(*shape: int) -> Lists:
@@ -34,23 +40,23 @@ def empty_lists(*shape: int) -> Lists:
 class Candidates(NamedTuple):
     """The items that each user may be given: the `common` ones, with that user's exceptions."""
 
-    common: np.ndarray
-    indptr: np.ndarray
-    exceptions: np.ndarray
+    common: NDArray[np.bool_]
+    indptr: NDArray[np.int64]
+    exceptions: NDArray[np.uint32]
     added: bool
-    """Whether the exceptions are added (`test-ratings`) or removed (rated items)."""
+    """Whether the exceptions are a user's only candidates, or are removed (rated items)."""
 
 
 class Workspace(NamedTuple):
     """The scratch space for ranking one user at a time."""
 
-    eligible: np.ndarray
+    eligible: NDArray[np.bool_]
     found: Entries
     scratch: Scratch
 
 
 def workspace_for(candidates: Candidates) -> Workspace:
-    size = len(candidates.common) + 1
+    size = len(candidates.common) + LANES
     return Workspace(candidates.common.copy(), entries(size), scratch_for(size))
 
 
@@ -68,13 +74,6 @@ def leave(candidates: Candidates, user: int, eligible: np.ndarray) -> None:
 
 
 @inner
-def round_score(score: float) -> float:
-    """Round to 40 bits, so that scores which differ only by rounding noise are a tie."""
-    spread = score * 8193.0
-    return spread - (spread - score) if abs(score) < 1e300 else score
-
-
-@inner
 def write_list(workspace: Workspace, size: int, items: np.ndarray, scores: np.ndarray) -> None:
     """Write the best of the `size` scored items in `workspace.found` as one user's list."""
     for p in range(size):
@@ -84,12 +83,50 @@ def write_list(workspace: Workspace, size: int, items: np.ndarray, scores: np.nd
 
 
 @inner
+def find_leaders(
+    scores: NDArray[np.floating],
+    least: float,
+    among: NDArray[np.uint32],
+    consecutive: bool,
+    n: int,
+    workspace: Workspace,
+) -> int:
+    """Fill `workspace.found` with eligible items that include the best n, and count them.
+
+    Only the items `among` are looked at, which is quicker if they are `consecutive`. A score must
+    be above `least`.
+    """
+    eligible, (keys, ids), nothing = workspace.eligible, workspace.found, np.float32(-np.inf)
+    estimates, peaks = workspace.scratch.ids.view(np.float32), keys.view(np.float32)
+    if consecutive:
+        values, allowed = scores[among[0] :], eligible[among[0] :]
+        for p in range(len(among)):
+            estimate = larger(np.float32(values[p]), LOWEST_ESTIMATE)
+            estimates[p] = estimate if allowed[p] & (values[p] > least) else nothing
+    else:
+        for p in range(len(among)):
+            estimate = larger(np.float32(scores[among[p]]), LOWEST_ESTIMATE)
+            estimates[p] = estimate if eligible[among[p]] & (scores[among[p]] > least) else nothing
+    size = shortlist(estimates, len(among), n, 0.0, peaks, ids)
+    for p in range(size):
+        ids[p] = among[ids[p]]
+        keys[p] = scores[ids[p]]
+    return size
+
+
+@inner
+def own_candidates(candidates: Candidates, user: int) -> NDArray[np.uint32]:
+    """All of a user's candidates, if they are `added`."""
+    return candidates.exceptions[candidates.indptr[user] : candidates.indptr[user + 1]]
+
+
+@inner
 def add_leading(
     candidates: Candidates, user: int, order: np.ndarray, n: int, workspace: Workspace, size: int
 ) -> int:
     """Append items to `workspace.found.ids` that include the first n eligible ones in `order`."""
     if candidates.added:
-        order = candidates.exceptions[candidates.indptr[user] : candidates.indptr[user + 1]]
+        order = own_candidates(candidates, user)
         n = len(order)
     stop = size + n
     for p in range(len(order)):
@@ -122,30 +159,25 @@ def best_first(scores: np.ndarray, candidates: Candidates) -> np.ndarray:
 def rank_rows(scores: np.ndarray, users: np.ndarray, candidates: Candidates, n: int) -> Lists:
     """Rank one row of `scores` for each user. Items that score -inf are left out."""
     lists = empty_lists(len(users), n)
-    row, peaks = np.empty((2, scores.shape[1]), scores.dtype)
-    _rank_rows(scores, users, candidates, workspace_for(candidates), row, peaks, lists)
+    items = np.arange(scores.shape[1], dtype=np.uint32)
+    _rank_rows(scores, items, users, candidates, workspace_for(candidates), lists)
     return lists
 
 
 @kernel
 def _rank_rows(
-    scores: np.ndarray,
-    users: np.ndarray,
+    scores: NDArray[np.floating],
+    items: NDArray[np.uint32],
+    users: NDArray[np.int64],
     candidates: Candidates,
     workspace: Workspace,
-    row: np.ndarray,
-    peaks: np.ndarray,
     lists: Lists,
 ) -> None:
     for u in range(len(users)):
         enter(candidates, users[u], workspace.eligible)
-        given = scores[u]
-        for item in range(len(row)):
-            score = given[item]
-            row[item] = score if workspace.eligible[item] else np.float32(-np.inf)
-        size = shortlist(row, len(row), lists.items.shape[1], LOWEST, peaks, workspace.found)
-        for p in range(size):
-            workspace.found.keys[p] = row[workspace.found.ids[p]]
+        among = own_candidates(candidates, users[u]) if candidates.added else items
+        n = lists.items.shape[1]
+        size = find_leaders(scores[u], -np.inf, among, not candidates.added, n, workspace)
         write_list(workspace, size, lists.items[u], lists.scores[u])
         leave(candidates, users[u], workspace.eligible)
 
@@ -203,6 +235,20 @@ def _rank_sparse(
             size += workspace.eligible[scores.indices[p]]
         write_list(workspace, size, lists.items[u], lists.scores[u])
         leave(candidates, users[u], workspace.eligible)
+
+
+def merged(one: Lists, other: Lists) -> Lists:
+    """The best of each user's two lists, which have no item in common."""
+    items, scores = (np.hstack(field) for field in zip(one, other))
+    listed = items != NO_ITEM
+    rows = Csr(indptr_of(listed.sum(axis=1)), items[listed].view(np.uint32), scores[listed], 0)
+    best, lists = (
+        best_of_rows(rows, one.items.shape[1], ordered=True),
+        empty_lists(*one.items.shape),
+    )
+    filled = np.arange(one.items.shape[1]) < best.lengths[:, None]
+    lists.items[filled], lists.scores[filled] = best.indices, best.data
+    return lists
 
 
 def rank_randomly(users: np.ndarray, seed: int, candidates: Candidates, n: int) -> Lists:

@@ -1,19 +1,30 @@
-"""Picking the best few of many. Best means the largest key, then the lowest id.
+"""Picking the best few of many. Best means the largest key, and among equal keys the lowest id.
 
-The loops avoid branches on the data, which a processor cannot predict.
+Hot loops count with booleans in place of branching on the data, which a processor cannot predict.
 """
 
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from recsys_cli.kernels.jit import inner, signed, unsigned
+from recsys_cli.kernels.jit import inner, kernel, signed, unsigned
+from recsys_cli.kernels.sparse import Csr, indptr_of
 from recsys_cli.kernels.vectors import larger
+
+FEW = 24
+"""Up to this many entries are sorted by insertion alone."""
+LANES = 64
+"""`shortlist` works on a multiple of this many values, which whole vectors cover."""
+LARGEST_BITS = 0x7F7FFFFF
+"""The largest finite float32, read as an integer."""
+ROUGH_BITS = 128
+"""An estimate in float32 is within this many steps of the last place from the true value."""
 
 
 class Entries(NamedTuple):
-    keys: np.ndarray
-    ids: np.ndarray
+    keys: NDArray[np.float64]
+    ids: NDArray[np.uint32]
 
 
 def entries(size: int) -> Entries:
@@ -21,9 +32,9 @@ def entries(size: int) -> Entries:
 
 
 class Scratch(NamedTuple):
-    keys: np.ndarray
-    ids: np.ndarray
-    counts: np.ndarray
+    keys: NDArray[np.float64]
+    ids: NDArray[np.uint32]
+    counts: NDArray[np.uint32]
 
 
 def scratch_for(size: int) -> Scratch:
@@ -31,7 +42,20 @@ def scratch_for(size: int) -> Scratch:
 
 
 @inner
-def nth_largest(values: np.ndarray, size: int, n: int) -> float:
+def round_score(score: float) -> float:
+    """Round to 40 bits, so that scores which differ only by rounding noise are a tie."""
+    spread = score * 8193.0
+    return spread - (spread - score) if abs(score) < 1e300 else score
+
+
+@inner
+def _beats(key: float, entry: int, rounded_key: float, other: int) -> bool:
+    key = round_score(key)
+    return (key > rounded_key) | ((key == rounded_key) & (entry < other))
+
+
+@inner
+def nth_largest(values: NDArray[np.float64], size: int, n: int) -> float:
     """Quickselect on `values[:size]`, which it reorders. n counts from 1."""
     low, high = 0, size
     while high - low > 1:
@@ -57,133 +81,163 @@ def nth_largest(values: np.ndarray, size: int, n: int) -> float:
 
 
 @inner
-def keep_best(found: Entries, size: int, n: int, scratch: np.ndarray) -> float:
-    """Move the best n of `size` entries to the front, and return the worst key among them."""
+def keep_best(found: Entries, size: int, n: int) -> float:
+    """Move the best n of `size` entries to the front by quickselect. Return the n-th best key."""
     keys, ids = found
-    for p in range(size):
-        scratch[p] = keys[p]
-    worst = nth_largest(scratch, size, n)
-    better = tied = 0
-    for p in range(size):
-        better += keys[p] > worst
-        if keys[p] == worst:
-            scratch[tied] = -np.float64(ids[p])
-            tied += 1
-    last_id = -nth_largest(scratch, tied, n - better)
-    kept = unsigned(0)
-    for p in range(size):
-        key, entry = keys[p], ids[p]
-        keys[kept], ids[kept] = key, entry
-        kept += unsigned((key > worst) | ((key == worst) & (entry <= last_id)))
-    return worst
+    low, last, one = unsigned(0), unsigned(size - 1), unsigned(1)
+    while True:
+        middle = (low + last) >> one
+        pivot, pivot_id = keys[middle], ids[middle]
+        keys[middle], ids[middle] = keys[last], ids[last]
+        edge, bar = low, round_score(pivot)
+        for p in range(low, last):
+            key, entry = keys[p], ids[p]
+            keys[p], ids[p] = keys[edge], ids[edge]
+            keys[edge], ids[edge] = key, entry
+            edge += unsigned(_beats(key, entry, bar, pivot_id))
+        keys[last], ids[last] = keys[edge], ids[edge]
+        keys[edge], ids[edge] = pivot, pivot_id
+        if signed(edge) == n - 1:
+            return pivot
+        if signed(edge) < n:
+            low = edge + one
+        else:
+            last = edge - one
 
 
 @inner
-def _deal_into_buckets(found: Entries, size: int, n: int, scratch: Scratch) -> int:
-    """Order the entries roughly, by a counting sort on their keys.
-
-    Returns how many at the front include the best n, or 0 if those crowd into few buckets.
-    """
+def _deal_into_buckets(found: Entries, size: int, scratch: Scratch) -> int:
+    """Order the entries roughly, by a counting sort. Return the size of the fullest bucket."""
     keys, ids = found
     top = bottom = keys[0]
     for p in range(size):
-        scratch.keys[p], scratch.ids[p] = keys[p], ids[p]
-        top, bottom = max(top, keys[p]), min(bottom, keys[p])
-    scale = 2 * size / (top - bottom)
+        top, bottom = larger(top, keys[p]), -larger(-bottom, -keys[p])
+    scale, counts = 2 * size / (top - bottom), scratch.counts
     if not 0 < scale < np.inf:
-        return 0
+        return size
     for bucket in range(2 * size + 2):
-        scratch.counts[bucket] = 0
+        counts[bucket] = 0
     for p in range(size):
-        scratch.counts[unsigned(signed((top - keys[p]) * scale))] += 1
-    before = needed = crowding = 0
+        scratch.keys[p], scratch.ids[p] = keys[p], ids[p]
+        counts[unsigned(signed((top - keys[p]) * scale))] += 1
+    before = fullest = 0
     for bucket in range(2 * size + 2):
-        count, scratch.counts[bucket] = signed(scratch.counts[bucket]), before
-        if before < n:
-            needed, crowding = before + count, crowding + count * count
-        before += count
-    if crowding > 40 * needed:
-        return 0
+        count, counts[bucket] = signed(counts[bucket]), before
+        before, fullest = before + count, max(fullest, count)
     for p in range(size):
-        bucket = signed((top - scratch.keys[p]) * scale)
-        place = scratch.counts[unsigned(bucket)]
-        keys[place], ids[place], scratch.counts[unsigned(bucket)] = (
-            scratch.keys[p],
-            scratch.ids[p],
-            place + 1,
-        )
-    return needed
+        bucket = unsigned(signed((top - scratch.keys[p]) * scale))
+        keys[counts[bucket]], ids[counts[bucket]] = scratch.keys[p], scratch.ids[p]
+        counts[bucket] += 1
+    return fullest
 
 
 @inner
 def sort_best(found: Entries, size: int, n: int, scratch: Scratch) -> int:
     """Put the best n of `size` entries at the front, in order, and return how many there are."""
-    # Insertion finishes what the buckets begin. Failing that, it makes the runs for a merge sort.
-    needed = _deal_into_buckets(found, size, n, scratch) if size > 24 else 0
-    if needed == 0 and size > max(n, 24):
-        keep_best(found, size, n, scratch.keys)
+    if size > n + n // 2 + FEW:
+        keep_best(found, size, n)
         size = n
-    run = unsigned(needed if needed else 16)
+    disorder = _deal_into_buckets(found, size, scratch) if size > FEW else 0
+    # Shell sort finishes what the buckets begin. Mostly one pass of plain insertion is enough.
     keys, ids = found
-    one, end = unsigned(1), unsigned(needed if needed else size)
-    for start in range(unsigned(0), end, run):
-        for p in range(start + one, min(start + run, end)):
+    gap = unsigned(disorder // FEW * 3 + 1)
+    while gap:
+        for p in range(gap, unsigned(size)):
             key, entry, q = keys[p], ids[p], p
-            while q > start and (
-                key > keys[q - one] or (key == keys[q - one] and entry < ids[q - one])
-            ):
-                keys[q], ids[q] = keys[q - one], ids[q - one]
-                q -= one
+            bar = round_score(key)
+            while q >= gap and not _beats(keys[q - gap], ids[q - gap], bar, entry):
+                keys[q], ids[q] = keys[q - gap], ids[q - gap]
+                q -= gap
             keys[q], ids[q] = key, entry
-    while run < end:
-        for p in range(end):
-            scratch.keys[p], scratch.ids[p] = keys[p], ids[p]
-        for start in range(unsigned(0), end - run, run + run):
-            middle, stop = start + run, min(start + run + run, end)
-            a, b, out = start, middle, start
-            while a < middle and b < stop:
-                tied = (scratch.keys[b] == scratch.keys[a]) & (scratch.ids[b] < scratch.ids[a])
-                second = unsigned((scratch.keys[b] > scratch.keys[a]) | tied)
-                source = a + second * (b - a)
-                keys[out], ids[out] = scratch.keys[source], scratch.ids[source]
-                a, b, out = a + one - second, b + second, out + one
-            for p in range(middle - a):  # What is left of the second run is in place already.
-                keys[out + p], ids[out + p] = scratch.keys[a + p], scratch.ids[a + p]
-        run += run
+        gap = unsigned((signed(gap) + 1) // 3)
     return min(size, n)
+
+
+def best_of_rows(
+    rows: Csr, k: int, ordered: bool = False, lengths: NDArray[np.int64] | None = None
+) -> Csr:
+    """The k best entries of each row, or of its first `lengths`. It overwrites `rows`."""
+    lengths = rows.lengths if lengths is None else lengths
+    found = Entries(rows.data.astype(float, copy=False), rows.indices)
+    indptr = indptr_of(np.minimum(lengths, k))
+    best = Csr(indptr, np.empty(indptr[-1], np.uint32), np.empty(indptr[-1]), rows.width)
+    scratch = scratch_for(lengths.max(initial=0))
+    _best_of_rows(found, rows.indptr, lengths, k, ordered, scratch, best)
+    return best
+
+
+@kernel
+def _best_of_rows(
+    found: Entries,
+    starts: NDArray[np.int64],
+    lengths: NDArray[np.int64],
+    k: int,
+    ordered: bool,
+    scratch: Scratch,
+    best: Csr,
+) -> None:
+    for r in range(len(lengths)):
+        row = Entries(found.keys[starts[r] :], found.ids[starts[r] :])
+        if ordered:
+            sort_best(row, lengths[r], k, scratch)
+        elif lengths[r] > k:
+            keep_best(row, lengths[r], k)
+        keys, ids = best.data[best.indptr[r] :], best.indices[best.indptr[r] :]
+        for p in range(min(lengths[r], k)):
+            keys[p], ids[p] = row.keys[p], row.ids[p]
+
+
+@inner
+def _float_of(bits: int) -> np.float32:
+    """The float32 that is so many steps of the last place away from 0."""
+    magnitude = np.int32(abs(bits)).view(np.float32)
+    return -magnitude if bits < 0 else magnitude
 
 
 @inner
 def shortlist(
-    row: np.ndarray, size: int, n: int, least: float, peaks: np.ndarray, found: Entries
+    estimates: NDArray[np.float32],
+    size: int,
+    n: int,
+    floor: float,
+    peaks: NDArray[np.float32],
+    places: NDArray[np.uint32],
 ) -> int:
-    """List the places in `row[:size]` that may hold its n largest values of `least` or more.
+    """List the `places` of all finite estimates that may be among the n largest. Count them.
 
-    The row is folded into lanes. The n-th largest of the lanes' peaks is a floor for the n-th
-    largest value, and only lanes that reach it are searched. Near misses are listed too, so the
-    row may be approximate. With n = 0, `least` alone decides. The places go to `found.ids`.
+    If the caller knows a `floor` above 0 for the n-th largest, that decides. Otherwise the estimates
+    are laid out as a table, and bisection finds a value that the `peaks` of n columns reach. Only
+    the columns whose peak reaches it are then searched. Both buffers need `size + LANES` places.
     """
-    lanes = min(size, (max(2 * n, int(np.sqrt(size * (n or 64) / 4))) + 31) // 32 * 32)
-    for lane in range(lanes):
-        peaks[lane] = row[lane]
-    for start in range(lanes, size, max(lanes, 1)):
-        part = row[start:size]
-        for lane in range(min(lanes, size - start)):
-            peaks[lane] = larger(peaks[lane], part[lane])
-    if 0 < n < lanes:
-        for lane in range(lanes):
-            found.keys[lane] = peaks[lane]
-        floor = nth_largest(found.keys, lanes, n)
-        least = max(least, floor - 1e-5 * abs(floor))
-    reaching, chosen, count = found.keys.view(np.uint64), unsigned(0), unsigned(0)
-    for lane in range(lanes):
-        reaching[chosen] = lane
-        chosen += unsigned(peaks[lane] >= least)
-    for start in range(0, size, max(lanes, 1)):
-        while chosen and start + signed(reaching[chosen - unsigned(1)]) >= size:
-            chosen -= unsigned(1)
+    width = min(max(3 * n, int(np.sqrt(size * n / 2))), size) // LANES * LANES + LANES
+    for column in range(width):
+        peaks[column] = -np.inf
+    for start in range(0, size, width):
+        row = estimates[start:]
+        for column in range(min(width, size - start)):
+            peaks[column] = larger(peaks[column], row[column])
+    low, high = signed(-LARGEST_BITS), signed(LARGEST_BITS)
+    if floor > 0:
+        low = high = signed(np.float32(floor).view(np.int32))
+    while high - low > ROUGH_BITS and size > n:
+        middle, reaching = (low + high) >> 1, 0
+        bar = _float_of(middle)
+        for column in range(width):
+            reaching += peaks[column] >= bar
+        low, high = (middle, high) if reaching >= n else (low, middle)
+        if reaching == n:
+            break
+    bar = _float_of(max(low - ROUGH_BITS, -LARGEST_BITS))
+    columns, chosen, count = peaks.view(np.uint32), unsigned(0), unsigned(0)
+    for column in range(width):
+        reaches = peaks[column] >= bar
+        columns[chosen] = column
+        chosen += unsigned(reaches)
+    for start in range(0, size, width):
         for p in range(chosen):
-            place = unsigned(start) + reaching[p]
-            found.ids[count] = place
-            count += unsigned(row[place] >= least)
+            place = unsigned(start) + columns[p]
+            if place >= unsigned(size):
+                break
+            places[count] = place
+            count += unsigned(estimates[place] >= bar)
     return signed(count)

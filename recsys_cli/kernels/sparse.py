@@ -34,6 +34,15 @@ class Csr(NamedTuple):
     def with_data(self, values: np.ndarray) -> "Csr":
         return self._replace(data=values)
 
+    def as_float64(self) -> "Csr":
+        return self.with_data(self.data.astype(np.float64, copy=False))
+
+    @classmethod
+    def from_scipy(cls, matrix: Any) -> "Csr":
+        rows = matrix.tocsr()
+        parts = rows.indptr.astype(np.int64), rows.indices.astype(np.uint32)
+        return cls(*parts, rows.data.astype(np.float64), rows.shape[1])
+
     def to_scipy(self) -> Any:
         from scipy.sparse import csr_array
 
@@ -190,3 +199,14 @@ def take_rows(rows: Csr, chosen: np.ndarray) -> Csr:
     starts = indptr_of(lengths)
     entries = np.arange(starts[-1]) + np.repeat(rows.indptr[chosen] - starts[:-1], lengths)
     return Csr(starts, rows.indices[entries], rows.data[entries], rows.width)
+
+
+def values_at(
+    rows: Csr, chosen: NDArray[np.integer], columns: NDArray[np.integer]
+) -> NDArray[np.float64]:
+    """The dense matrix of the rows `chosen` and of distinct `columns`, with NaN for no entry."""
+    part, places = take_rows(rows, chosen), np.full(rows.width, -1)
+    places[columns] = np.arange(len(columns))
+    values = np.full((len(chosen), len(columns) + 1), np.nan)
+    values[part.row_indices(), places[part.indices]] = part.data
+    return values[:, :-1]

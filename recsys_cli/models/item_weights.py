@@ -7,30 +7,101 @@ from numpy.typing import NDArray
 
 from recsys_cli.evaluation.task import Query
 from recsys_cli.kernels.factors import multiply_rows
-from recsys_cli.kernels.sparse import Csr, take_rows
+from recsys_cli.kernels.ranking import Candidates, Lists
+from recsys_cli.kernels.scoring import ScoringSpec, rank_product
+from recsys_cli.kernels.sparse import Csr, take_rows, values_at
 from recsys_cli.models.fitted import Explanation, RowScorer
+from recsys_cli.models.work import Work, blocks_of, joined
+from recsys_cli.support.cache import Arrays
+from recsys_cli.support.errors import InputError
 
 
 class ItemWeights(RowScorer):
-    """W is items x items, as a `Csr`, a SciPy sparse array or a NumPy array.
+    """W is items x items, as a NumPy array, a SciPy sparse array or a `Csr`.
 
-    With sparse weights, only items that score above 0 are recommended.
+    W[j, i] is what one unit of weight on history item j adds to the score of item i. If W is sparse
+    and has no negative entry, only items that score above 0 are recommended. Otherwise all items
+    are ranked, whatever the sign of their scores. An empty history gets no list.
     """
 
     def __init__(self, weights: Any) -> None:
-        self.weights = weights.to_scipy() if isinstance(weights, Csr) else weights
+        if hasattr(weights, "tocsr") and weights.ndim == 2:
+            weights = Csr.from_scipy(weights)
+        if isinstance(weights, Csr):
+            self.weights: Csr | NDArray[np.floating] = weights.as_float64()
+            shape, values = (weights.height, weights.width), weights.data
+        else:
+            values = np.asarray(weights)
+            if values.dtype.kind not in "fiub":
+                raise InputError(f"`ItemWeights` takes a matrix of numbers, not {values.dtype}.")
+            precision = np.float32 if values.dtype == np.float32 else np.float64
+            self.weights, shape = np.require(values, precision, ["C"]), values.shape
+        lowest, highest = values.min(initial=0), values.max(initial=0)
+        if not np.isfinite([lowest, highest]).all():
+            raise InputError(
+                "`ItemWeights` was given NaN or infinite weights. Look for a division by zero, "
+                "for an item without training ratings."
+            )
+        self._shape, self._signed = shape, lowest < 0
+
+    def rank(self, query: Query, work: Work) -> Lists:
+        items = len(query.candidates.common)
+        if self._shape != (items, items):
+            raise InputError(
+                f"`ItemWeights` was given a matrix of shape {self._shape}. It needs the shape "
+                f"{(items, items)}: a row and a column for each item."
+            )
+        if not isinstance(self.weights, Csr) or self._signed:
+            return super().rank(query, work)
+        histories = query.histories.user_items
+        return rank_sparse_product(histories, self.weights, ScoringSpec(), query, work)[0]
 
     def scores(self, histories: Csr, users: NDArray[np.int64] | None) -> NDArray[np.floating]:
-        if isinstance(self.weights, np.ndarray):
+        if isinstance(self.weights, Csr):
+            used, columns = np.unique(histories.indices, return_inverse=True)
+            left = histories._replace(indices=columns, width=len(used))
+            scores = (left.to_scipy() @ take_rows(self.weights, used).to_scipy()).toarray()
+        else:
             scores = np.zeros((histories.height, histories.width), self.weights.dtype)
             multiply_rows(histories, 0, self.weights, scores)
-            scores[histories.lengths == 0] = -np.inf
-            return scores
-        scores = (histories.to_scipy() @ self.weights).toarray()
-        return np.where(scores > 0, scores, -np.inf)
+        scores[histories.lengths == 0] = -np.inf
+        return scores
 
     def explain(self, query: Query, user: int, items: NDArray[np.int32]) -> Explanation:
         history = take_rows(query.histories.user_items, np.array([user]))
-        weights = self.weights[np.ix_(history.indices, items)]
-        weights = weights if isinstance(weights, np.ndarray) else weights.toarray()
+        if isinstance(self.weights, Csr):
+            weights = np.nan_to_num(values_at(self.weights, history.indices, items))
+        else:
+            weights = self.weights[np.ix_(history.indices, items)]
         return Explanation("item", history.indices, weights.T * history.data.astype(float))
+
+
+def rank_sparse_product(
+    left: Csr,
+    right: Csr,
+    spec: ScoringSpec,
+    query: Query,
+    work: Work,
+    title: str = "scoring",
+    targets: range | None = None,
+) -> list[Lists]:
+    """The lists of each setting in `spec`. `left` has rows for every history of the query."""
+    users, stages = query.users, len(spec.cuts) if spec.user_side else 1
+    sources = left.indptr[(users + 1) * stages] - left.indptr[users * stages]
+    costs = 2 * sources * (len(right.data) / left.width) + 100 * query.n * len(spec.stage)
+    shared = left, stages, right, spec, query.candidates, query.n, targets
+    return joined(work.map(_rank_block, blocks_of(users, costs), *shared, title=title))
+
+
+def _rank_block(
+    users: NDArray[np.int64],
+    left: Csr,
+    stages: int,
+    right: Csr,
+    spec: ScoringSpec,
+    candidates: Candidates,
+    n: int,
+    targets: range | None,
+) -> Arrays:
+    rows = take_rows(left, (users[:, None] * stages + np.arange(stages)).ravel())
+    return list(rank_product(users, rows.as_float64(), right, spec, candidates, n, targets))

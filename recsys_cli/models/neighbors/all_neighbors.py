@@ -1,103 +1,104 @@
-"""Item kNN with every neighbour, for data with few users and many items, and no item pairs at all.
+"""Item kNN with every neighbour, computed without any pairs of items.
 
-If w(i,j) = G(i,j) f(i) g(j), the product regroups as f * (((r(u,.) * g) R') R).
+If W(j,i) = other(j) G(j,i) own(i) and G = R'R, the product of a history h with W regroups as
+own * (((h * other) R') R). That is quicker where users are few beside the pairs of items.
 """
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from recsys_cli.data.feedback import Feedback
 from recsys_cli.evaluation.task import Query
+from recsys_cli.kernels.factors import multiply_rows
 from recsys_cli.kernels.ranking import Candidates, Lists, rank_rows
-from recsys_cli.kernels.sparse import row_sums, sums_over_entries
-from recsys_cli.models.neighbors.neighborhoods import Variant
-from recsys_cli.models.neighbors.similarity import Similarity, gram_row_sums
-from recsys_cli.models.training import Training
-from recsys_cli.models.work import blocks_of, joined
+from recsys_cli.kernels.sparse import Csr, sums_over_entries, take_rows
+from recsys_cli.models.neighbors.search import PAIR_COST
+from recsys_cli.models.work import Work, blocks_of, joined
 from recsys_cli.support.cache import Arrays
 
-PAIR_COST = 10
-"""Listing one pair of items takes about as long as this many steps of the regrouped product."""
+RATING_COST = 0.3
+"""For one history, regrouping takes about this many sparse additions for each training rating."""
+COUNTING_COST = 10
+"""It takes this many times as long with `min_neighbors`."""
+HISTORIES_AT_ONCE = 32
 
 
-def quicker_regrouped(variants: Sequence[Variant], feedback: Feedback) -> list[Variant]:
-    users, items = feedback.data.shape
-    separable = Similarity("cosine"), Similarity("probabilistic")
-    if not (able := [v for v in variants if v.k == items and v.similarity in separable]):
-        return []
-    pairs = np.minimum(
-        sums_over_entries(feedback.item_users, feedback.user_items.lengths), items
-    ).sum()
-    return able if users * len(feedback.user_items.indices) < PAIR_COST * pairs else []
+def regrouping_pays(feedback: Feedback, min_neighbors: int) -> bool:
+    (users, items), columns = feedback.data.shape, feedback.item_users
+    reach = np.minimum(sums_over_entries(columns, feedback.user_items.lengths), items)
+    cost = RATING_COST * users * len(columns.data) * (COUNTING_COST if min_neighbors > 1 else 1)
+    return bool(cost < reach @ (PAIR_COST + columns.lengths))
 
 
-class _Matrices(NamedTuple):
-    user_items: Any
-    item_users: Any
-    rated: Any
-    """1 for each rating."""
-    inverse_norms: np.ndarray
-    sums: np.ndarray
-    d: np.ndarray
+class Regrouped(NamedTuple):
+    user_items: Csr
+    item_users: Csr
+    own: NDArray[np.float64]
+    other: NDArray[np.float64]
+    numerators: NDArray[np.float64] | None
+    """For normalised scores, what takes the place of `h * other` in Z for each rated item."""
+    min_neighbors: int
 
+    @classmethod
+    def of(
+        cls,
+        feedback: Feedback,
+        own: NDArray[np.float64],
+        other: NDArray[np.float64],
+        numerators: NDArray[np.float64] | None,
+        min_neighbors: int,
+    ) -> Self:
+        return cls(feedback.user_items, feedback.item_users, own, other, numerators, min_neighbors)
 
-def rank_regrouped(variants: Sequence[Variant], train: Training, query: Query) -> list[Lists]:
-    feedback, users, candidates, n = train.feedback, query.users, query.candidates, query.n
-    norms, ratings = np.sqrt(row_sums(feedback.item_users, squared=True)), feedback.data.ratings
-    matrices = _Matrices(
-        feedback.user_items.to_scipy(),
-        feedback.item_users.to_scipy(),
-        ratings.with_data(np.ones(len(ratings.data))).to_scipy(),
-        _over(1, norms),
-        feedback.popularity,
-        gram_row_sums(feedback, "item"),
-    )
-    blocks = blocks_of(users, len(variants) * len(ratings.indices), sizes=32.0 * len(norms))
-    shared = variants, matrices, candidates, n
-    return joined(train.work.map(_rank_block, blocks, *shared, title="scoring with all items"))
+    def rank(self, query: Query, work: Work, title: str) -> Lists:
+        batches = np.arange(0, len(query.users), HISTORIES_AT_ONCE)
+        blocks = blocks_of(batches, HISTORIES_AT_ONCE * RATING_COST * len(self.user_items.data))
+        shared = self, query.users, query.histories.rated, query.candidates, query.n
+        return joined(work.map(_rank_block, blocks, *shared, title=title))[0]
 
+    def scores(self, histories: Csr) -> NDArray[np.float64]:
+        """Histories x items. `histories` includes the ratings of weight 0."""
+        scores = self._times_gram(histories, histories.data * self.other[histories.indices])
+        if self.numerators is not None:
+            z = self._times_gram(histories, self.numerators[histories.indices])
+            scores /= np.where(z > 0, z, 1)
+        scores = np.multiply(scores, self.own, order="C")
+        if self.min_neighbors > 1:
+            for row, rated in zip(scores, np.split(histories.indices, histories.indptr[1:-1])):
+                row[~self._has_enough_terms(rated)] = 0
+        scores[scores <= 0] = -np.inf
+        return scores
 
-def _over(top: np.ndarray | float, bottom: np.ndarray) -> np.ndarray:
-    return top / np.where(bottom > 0, bottom, np.inf)
+    def _times_gram(self, histories: Csr, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        by_item = np.zeros((histories.width, histories.height))
+        by_item[histories.indices, histories.row_indices()] = values
+        by_user = np.zeros((self.user_items.height, histories.height))
+        multiply_rows(self.user_items, 0, by_item, by_user)
+        by_item[:] = 0
+        multiply_rows(self.item_users, 0, by_user, by_item)
+        return by_item.T
+
+    def _has_enough_terms(self, rated: NDArray[np.uint32]) -> NDArray[np.bool_]:
+        """Whether each item shares a user with at least `min_neighbors` of the rated items."""
+        likers = take_rows(self.item_users, rated)
+        shared = np.bincount(likers.indices, minlength=likers.width)
+        # One user who shares enough settles it. Only those who share less are counted in full.
+        enough = sums_over_entries(self.item_users, shared >= self.min_neighbors) > 0
+        few = np.flatnonzero((shared > 0) & (shared < self.min_neighbors))
+        pairs = likers.to_scipy()[:, few] @ take_rows(self.user_items, few).to_scipy()
+        return enough | (np.bincount(pairs.indices, minlength=len(enough)) >= self.min_neighbors)
 
 
 def _rank_block(
-    users: np.ndarray, variants: Sequence[Variant], m: _Matrices, candidates: Candidates, n: int
+    starts: NDArray[np.int64],
+    model: Regrouped,
+    users: NDArray[np.int64],
+    histories: Csr,
+    candidates: Candidates,
+    n: int,
 ) -> Arrays:
-    def through_users(profiles: Any) -> np.ndarray:
-        """profiles G, as items x users."""
-        return np.asarray(m.item_users @ (profiles @ m.item_users).toarray().T)
-
-    lists = []
-    for variant in variants:
-        cosine = variant.similarity.kind == "cosine"
-        scores = through_users(
-            m.user_items[users] * (m.inverse_norms if cosine else _over(1, m.sums))
-        )
-        if variant.normalized:
-            scores = _over(
-                scores, through_users(m.rated[users] * (m.inverse_norms if cosine else 1))
-            )
-            scores *= 1 if cosine else m.sums[:, None]
-        else:
-            scores *= (m.inverse_norms if cosine else _over(m.sums, m.d))[:, None]
-        scores = np.ascontiguousarray(scores.T)
-        scores[scores <= 0] = -np.inf
-        for row, user in zip(scores, users if variant.min_neighbors > 1 else []):
-            row[~_enough_terms(m, user, variant.min_neighbors)] = -np.inf
-        lists.append(rank_rows(scores, users, candidates, n))
-    return [np.stack(field) for field in zip(*lists)]
-
-
-def _enough_terms(m: _Matrices, user: int, needed: int) -> np.ndarray:
-    """The items that co-occur with at least `needed` of those that the user rated."""
-    likers = m.item_users[m.rated.indices[m.rated.indptr[user] : m.rated.indptr[user + 1]]]
-    shared = np.bincount(likers.indices, minlength=likers.shape[1])
-    # One liker who shares enough settles it. Only those who share less need counting in full.
-    few = np.flatnonzero((shared > 0) & (shared < needed))
-    terms = np.bincount(
-        (likers[:, few] @ m.user_items[few]).indices, minlength=m.user_items.shape[1]
-    )
-    return (terms >= needed) | ((shared >= needed) @ m.user_items > 0)
+    batches = (users[start : start + HISTORIES_AT_ONCE] for start in starts)
+    lists = [rank_rows(model.scores(take_rows(histories, b)), b, candidates, n) for b in batches]
+    return [np.concatenate(field)[None] for field in zip(*lists)]

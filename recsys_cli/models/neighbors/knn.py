@@ -1,52 +1,51 @@
-"""Neighbourhood models (Cañamares and Castells, SIGIR 2017), and RP3beta, which is one too."""
+"""What user kNN and item kNN share: their parameters, and one pass for a whole grid."""
 
-from collections.abc import Hashable, Sequence
-from typing import ClassVar, Literal, Self
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any, ClassVar, Literal, Self
 
-from pydantic import Field
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, ValidationError
 
+from recsys_cli.data.feedback import Feedback
 from recsys_cli.evaluation.task import Query
 from recsys_cli.kernels.ranking import Lists
+from recsys_cli.kernels.scoring import ScoringSpec
+from recsys_cli.kernels.sparse import Csr
 from recsys_cli.models.base import Amount, NeighborCount, Weighted
-from recsys_cli.models.neighbors.all_neighbors import quicker_regrouped, rank_regrouped
-from recsys_cli.models.neighbors.neighborhoods import Variant, rank_by_neighbors, working_memory
-from recsys_cli.models.neighbors.similarity import Side, Similarity, SimilarityName
+from recsys_cli.models.neighbors.search import PAIR_BYTES, NeighborSearch, at_most, search_memory
+from recsys_cli.models.neighbors.similarity import (
+    Side,
+    Similarity,
+    SimilarityName,
+    Space,
+    TermWeighting,
+)
 from recsys_cli.models.training import Training
+from recsys_cli.support.errors import InputError
+
+SIMILARITIES_AT_ONCE = 16
+"""One search serves at most this many, so that memory does not grow with a grid."""
+SIMILARITY_BYTES = 80
+"""For each user or item, under each similarity of a search."""
+PAIRS_AT_ONCE = 30_000_000
+"""No more item neighbours than this are kept at one time."""
+
+PARAMETERS_OF = {
+    "cosine": ("shrinkage", "term_weighting", "neighbors_of"),
+    "asymmetric": ("shrinkage", "asymmetry", "term_weighting", "neighbors_of"),
+    "dot": ("term_weighting", "neighbors_of"),
+    "jaccard": ("shrinkage", "neighbors_of"),
+    "pearson": ("shrinkage", "neighbors_of"),
+    "probabilistic": ("mu",),
+}
 
 
-class _Neighborhood(Weighted):
+class Knn(Weighted):
     side: ClassVar[Side]
     k: NeighborCount = 100
     """The number of neighbours, or `all`."""
-
-    def variant(self, size: int) -> Variant:
-        """This setting, among `size` users or items."""
-        raise NotImplementedError
-
-    def family(self) -> Hashable:
-        variant = self.variant(1)
-        return self.name, variant.similarity.source, variant.of_profile
-
-    @classmethod
-    def rank_family(cls, models: Sequence[Self], train: Training, query: Query) -> list[Lists]:
-        size = train.feedback.data.shape[cls.side == "item"]
-        variants = [model.variant(size) for model in models]
-        regrouped = quicker_regrouped(variants, train.feedback) if cls.side == "item" else []
-        lists = dict(zip(regrouped, rank_regrouped(regrouped, train, query))) if regrouped else {}
-        if rest := [variant for variant in variants if variant not in lists]:
-            lists |= zip(rest, rank_by_neighbors(cls.side, rest, train, query))
-        return [lists[variant] for variant in variants]
-
-    def working_memory(self, users: int, items: int, ratings: int) -> float:
-        size = users if self.side == "user" else items
-        return working_memory(self.side, size, ratings)
-
-
-def at_most(k: NeighborCount, size: int) -> int:
-    return size if k == "all" else min(k, size)
-
-
-class _Knn(_Neighborhood):
     similarity: SimilarityName = "cosine"
     """How neighbours are chosen and weighted."""
     normalized: bool = False
@@ -54,51 +53,190 @@ class _Knn(_Neighborhood):
     mu: Amount = 0
     """Dirichlet smoothing of the probabilistic similarity."""
     shrinkage: Amount = 0
-    """Added to the denominator of the other similarities."""
+    """Added to the denominator of cosine, asymmetric, jaccard and pearson."""
+    asymmetry: float = Field(0.5, ge=0, le=1)
+    """The exponent of a row's own squared norm (asymmetric). 0.5 gives the cosine."""
+    term_weighting: TermWeighting = "none"
+    """Rescales the weights for the similarity alone (cosine, asymmetric and dot)."""
     min_neighbors: int = Field(1, ge=1, le=10**9)
     """An item needs this many neighbours' ratings to be recommended."""
     neighbors_of: Literal["target", "profile"] = "target"
     """Whose k neighbours count: the target's, or those of each entry of the profile."""
 
+    search_space = {
+        "k": [5, 10, 20, 35, 50, 75, 100, 150, 200, 300, 500, 800],
+        "similarity": ["cosine", "asymmetric", "jaccard"],
+        "shrinkage": {"from": 0.1, "to": 1000, "log": True},
+        "asymmetry": {"from": 0.0, "to": 1.0},
+        "term_weighting": ["none", "tf-idf", "bm25"],
+        "neighbors_of": ["target", "profile"],
+        "weights": ["graded", "binary", "log"],
+    }
+    free_parameters = ("k",)
+    symbols = {"mu": "μ"}
+
     def unused(self) -> dict[str, str]:
-        keys = ["shrinkage"] if self.similarity == "probabilistic" else ["mu"]
-        if self.similarity == "probabilistic" and self.neighbors_of == "profile":
-            keys.append("neighbors_of")
-        return dict.fromkeys(keys, f"`similarity: {self.similarity}`")
+        keys = {key for keys in PARAMETERS_OF.values() for key in keys}
+        others = sorted(keys.difference(PARAMETERS_OF[self.similarity]))
+        return dict.fromkeys(others, f"`similarity: {self.similarity}`")
 
-    def variant(self, size: int) -> Variant:
-        return Variant(
-            Similarity(self.similarity, self.mu, self.shrinkage),
-            at_most(self.k, size),
-            self.normalized,
-            self.min_neighbors,
-            of_profile=self.neighbors_of == "profile" and self.k != "all",
-        )
+    @property
+    def of_profile(self) -> bool:
+        """Whether `neighbors_of: profile` chooses other pairs than `target` does."""
+        possible = "neighbors_of" in PARAMETERS_OF[self.similarity] and self.k != "all"
+        return possible and self.neighbors_of == "profile"
+
+    @property
+    def measure(self) -> Similarity:
+        used = {key: getattr(self, key) for key in PARAMETERS_OF[self.similarity]}
+        turned = used.pop("neighbors_of", None) == "profile" and not self.of_profile
+        if turned and "asymmetry" in used:  # Every pair counts, and it has the weight w(b,a).
+            used["asymmetry"] = 1 - self.asymmetry
+        return Similarity(self.similarity, **used)
+
+    def family(self) -> Hashable:
+        return self.name, self.measure.source, self.of_profile
+
+    def prepare(self, train: Training) -> tuple[NeighborSearch, ScoringSpec]:
+        """This model's search, and how its neighbours become scores."""
+        space = Space(train.feedback, self.side, self.measure.source)
+        search, (spec,) = _prepare([[self]], space, train.feedback)
+        return search, spec
+
+    @classmethod
+    def rank_family(cls, models: Sequence[Self], train: Training, query: Query) -> list[Lists]:
+        """G is summed once for several similarities, and each is searched once for all its k."""
+        space = Space(train.feedback, cls.side, models[0].measure.source)
+        lists: dict[Self, Lists] = {}
+        for number, batch in enumerate(_batches(models, space.index.reach)):
+            search, specs = _prepare(batch, space, train.feedback)
+            suffix = f" (search {number + 1})" if number else ""
+            found = models[0].rank_batch(search, specs, train, query, suffix)
+            lists.update(zip((model for group in batch for model in group), found))
+        return [lists[model] for model in models]
+
+    def rank_batch(
+        self,
+        search: NeighborSearch,
+        specs: Sequence[ScoringSpec],
+        train: Training,
+        query: Query,
+        suffix: str,
+    ) -> list[Lists]:
+        """The lists of every setting in `specs`, which has one entry for each similarity."""
+        raise NotImplementedError
+
+    @property
+    def keeps_neighbors(self) -> bool:
+        """Whether the neighbours of many rows are held at one time."""
+        return self.side == "item" or self.of_profile
+
+    def working_memory(self, users: int, items: int, ratings: int) -> float:
+        return self.family_memory([self], users, items, ratings)
+
+    @classmethod
+    def family_memory(cls, models: Sequence[Self], users: int, items: int, ratings: int) -> float:
+        size, first = users if cls.side == "user" else items, models[0]
+        k = {model.measure: 0 for model in models}
+        for model in models:
+            k[model.measure] = max(k[model.measure], at_most(model.k, size))
+        searched = sorted(k.values())[-SIMILARITIES_AT_ONCE:]
+        pairs = min(size * sum(searched), PAIRS_AT_ONCE) if first.keeps_neighbors else 0
+        if first.of_profile:
+            pairs = max(pairs, size * searched[-1])
+        copies = 8 * ratings * (1 if first.measure.source == "none" else 4)
+        weightings = SIMILARITY_BYTES * size * len(searched)
+        return search_memory(ratings) + copies + weightings + PAIR_BYTES * pairs
 
 
-class UserKnn(_Knn):
-    """Items that similar users like: HUB, PUB, nHUB and nPUB."""
+def _batches(models: Sequence[Knn], reach: NDArray[np.int64]) -> Iterator[list[list[Any]]]:
+    """The models grouped by similarity, with as many groups at a time as one search may serve."""
+    groups: dict[Similarity, list[Knn]] = {}
+    for model in models:
+        groups.setdefault(model.measure, []).append(model)
+    batch: list[list[Knn]] = []
+    total = 0
+    for group in groups.values():
+        k = max(at_most(model.k, len(reach)) for model in group)
+        pairs = np.minimum(reach, k).sum() if group[0].keeps_neighbors else 0
+        if batch and (len(batch) == SIMILARITIES_AT_ONCE or total + pairs > PAIRS_AT_ONCE):
+            yield batch
+            batch, total = [], 0
+        batch.append(group)
+        total += pairs
+    yield batch
 
-    name = "user-knn"
-    side = "user"
+
+def _prepare(
+    groups: Sequence[Sequence[Knn]], space: Space, feedback: Feedback
+) -> tuple[NeighborSearch, list[ScoringSpec]]:
+    specs = [_spec(group, feedback) for group in groups]
+    k = {group[0].measure: int(spec.cuts[-1]) for group, spec in zip(groups, specs)}
+    ordered = tuple(len(spec.cuts) > 1 for spec in specs)
+    return replace(NeighborSearch.within(space, k), ordered=ordered), specs
 
 
-class ItemKnn(_Knn):
-    """Items similar to those the user likes: HIB, PIB, nHIB and nPIB."""
+def _spec(models: Sequence[Knn], feedback: Feedback) -> ScoringSpec:
+    """For the probabilistic similarity n(a,b) = w(a,b) (s(b) + mu), and for the others n = w."""
+    by_user, similarity = models[0].side == "user", models[0].measure
+    users, items = feedback.data.shape
+    size = users if by_user else items
+    numerators, factors = np.ones(size), np.ones(items)
+    if similarity.kind == "probabilistic":
+        numerators = (feedback.activity if by_user else feedback.popularity) + similarity.mu
+        factors = factors if by_user else feedback.popularity
+    cuts, stage = np.unique([at_most(model.k, size) for model in models], return_inverse=True)
+    normalized = np.array([model.normalized for model in models])
+    minimums = np.array([model.min_neighbors for model in models])
+    return ScoringSpec(by_user, cuts, stage, normalized, minimums, numerators, factors)
 
-    name = "item-knn"
-    side = "item"
+
+def ratings_for(specs: Sequence[ScoringSpec], feedback: Feedback) -> Csr:
+    """Users x items. Ratings of weight 0 matter only to Z, so they are left out without it."""
+    return feedback.rated if any(spec.counted_stages for spec in specs) else feedback.user_items
 
 
-class Rp3Beta(_Neighborhood):
-    """A three-step random walk that discounts popular items (Paudel et al., 2016)."""
+def parts_of(
+    spec: ScoringSpec,
+    items: NDArray[np.int32],
+    sources: NDArray[np.uint32],
+    weights: NDArray[np.floating],
+    ratings: NDArray[np.floating],
+) -> NDArray[np.float64]:
+    """Items x sources: the terms of each score. NaN stands for no neighbour, or for no rating."""
+    terms = weights * ratings
+    parts = np.nan_to_num(terms)
+    if spec.normalized[0]:
+        z = np.where(np.isnan(terms), 0, weights) @ spec.numerators[sources]
+        parts *= (spec.factors[items] / np.where(z > 0, z, np.inf))[:, None]
+    return parts
 
-    name = "rp3beta"
-    side = "item"
-    alpha: float = Field(1, ge=0, le=5)
-    """Steps are taken in proportion to the weight to this power."""
-    beta: float = Field(0.2, ge=0, le=5)
-    """Scores are divided by popularity to this power. Higher values need a larger k."""
 
-    def variant(self, size: int) -> Variant:
-        return Variant(Similarity("walk", alpha=self.alpha, beta=self.beta), at_most(self.k, size))
+def nearest_neighbors(
+    train: Training,
+    side: Side,
+    k: NeighborCount,
+    similarity: SimilarityName = "cosine",
+    **parameters: Any,
+) -> Any:
+    """A square SciPy CSR array over users or items, whose row a holds w(a,b) for its k neighbours.
+
+    They are the neighbours that `user-knn` and `item-knn` use. The `parameters` are `shrinkage`,
+    `mu`, `asymmetry` and `term_weighting`, as for those models.
+    """
+    if side not in ("user", "item"):
+        raise InputError(f'`nearest_neighbors`: `side` must be "user" or "item", not {side!r}.')
+    for key in sorted(parameters.keys() - {"shrinkage", "mu", "asymmetry", "term_weighting"}):
+        raise InputError(f"`nearest_neighbors` has no parameter `{key}`.")
+    try:
+        model = Knn(k=k, similarity=similarity, **parameters)
+    except ValidationError as error:
+        mistake = error.errors()[0]
+        cause = mistake.get("ctx", {}).get("error")
+        key = (mistake["loc"] or cause.path)[0]
+        raise InputError(f"`nearest_neighbors`: `{key}`: {cause or mistake['msg']}.") from None
+    search = NeighborSearch.among(train.feedback, side, {model.measure: model.k})
+    # Without a title nothing is saved, so a model may call this any number of times.
+    matrix = replace(search, ordered=(False,)).graphs(train.work, title="")[0].to_scipy()
+    matrix.sort_indices()
+    return matrix
