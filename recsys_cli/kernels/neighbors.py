@@ -20,7 +20,8 @@ from recsys_cli.kernels.cooccurrence import (
     terms_of,
 )
 from recsys_cli.kernels.jit import inner, kernel, unsigned
-from recsys_cli.kernels.selection import LANES, Entries, best_of_rows, entries, keep_best, shortlist
+from recsys_cli.kernels.selection import Entries, best_of_rows, entries, keep_best
+from recsys_cli.kernels.shortlist import LANES, Sieve, shortlist, sieve_for
 from recsys_cli.kernels.sparse import Csr, indptr_of
 
 ROW_TERMS = np.dtype([(name, np.float64) for name in ("scale", "offset", "own", "base")])
@@ -83,9 +84,7 @@ class _Buffers(NamedTuple):
     """The rows that a light row meets. The next two arrays hold their values, side by side."""
     met_sums: NDArray[np.number]
     met_rough: NDArray[np.floating]
-    estimates: NDArray[np.float32]
-    peaks: NDArray[np.float32]
-    places: NDArray[np.uint32]
+    sieve: Sieve
 
 
 class _Best(NamedTuple):
@@ -102,8 +101,8 @@ def nearest(
     index: Index,
     weightings: Weightings,
     block: NDArray[np.int64],
-    known: bool,
-    ordered: Sequence[bool],
+    known: bool = True,
+    ordered: Sequence[bool] = (True,) * 9,
 ) -> list[Csr]:
     """For each similarity, the neighbours of each row in `block`, best first if `ordered`.
 
@@ -121,8 +120,7 @@ def nearest(
         np.empty(size, np.uint32),
         sums_for(index, size),
         np.empty(size, weightings.rough.dtype),
-        *np.empty((2, size), np.float32),
-        np.empty(size, np.uint32),
+        sieve_for(size),
     )
     terms, selves = terms_of(index, block, light), block if known else np.full(len(block), total)
     matrix = index.columns, index.dense, index.largest
@@ -173,11 +171,9 @@ def _nearest(
                     for p in range(size):
                         buffers.met_rough[p] = rough[met[p]]
                     rough = buffers.met_rough
-                _estimate(sums, row, rough, root, weightings.overlap, buffers.estimates)
-                floor, places = best.floors[number], buffers.places
-                listed = shortlist(
-                    buffers.estimates, len(sums), k, floor / row.scale, buffers.peaks, places
-                )
+                _estimate(sums, row, rough, root, weightings.overlap, buffers.sieve.estimates)
+                floor, places = best.floors[number], buffers.sieve.places
+                listed = shortlist(buffers.sieve, len(sums), k, floor / row.scale)
                 start, count = best.starts[number], best.sizes[number]
                 found = Entries(best.found.keys[start:], best.found.ids[start:])
                 # A full list is cut to k. So is the first one of many tiles, to learn a floor.
@@ -223,3 +219,10 @@ def _weigh(g: float, row: Any, other: float, root: bool, overlap: float) -> floa
     return (
         (g + row.offset) / ((np.sqrt(norm) if root else norm) + row.base - overlap * g) * row.scale
     )
+
+
+Search = Weightings
+
+
+def search_for(index: Index, weightings: Any, k: Any, ordered: Any) -> Weightings:
+    return stack_weightings(index, weightings, k)

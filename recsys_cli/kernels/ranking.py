@@ -8,16 +8,15 @@ from numpy.typing import NDArray
 from recsys_cli.kernels.jit import inner, kernel, signed, unsigned
 from recsys_cli.kernels.random import draw
 from recsys_cli.kernels.selection import (
-    LANES,
     Entries,
     Scratch,
     best_of_rows,
     entries,
     scratch_for,
-    shortlist,
     sort_best,
 )
 from recsys_cli.kernels.selection import round_score as round_score
+from recsys_cli.kernels.shortlist import Sieve, shortlist, sieve_for
 from recsys_cli.kernels.sparse import Csr, indptr_of
 from recsys_cli.kernels.vectors import larger
 
@@ -56,7 +55,7 @@ class Workspace(NamedTuple):
 
 
 def workspace_for(candidates: Candidates) -> Workspace:
-    size = len(candidates.common) + LANES
+    size = len(candidates.common) + 1
     return Workspace(candidates.common.copy(), entries(size), scratch_for(size))
 
 
@@ -89,6 +88,7 @@ def find_leaders(
     among: NDArray[np.uint32],
     consecutive: bool,
     n: int,
+    sieve: Sieve,
     workspace: Workspace,
 ) -> int:
     """Fill `workspace.found` with eligible items that include the best n, and count them.
@@ -97,7 +97,7 @@ def find_leaders(
     be above `least`.
     """
     eligible, (keys, ids), nothing = workspace.eligible, workspace.found, np.float32(-np.inf)
-    estimates, peaks = workspace.scratch.ids.view(np.float32), keys.view(np.float32)
+    estimates = sieve.estimates
     if consecutive:
         values, allowed = scores[among[0] :], eligible[among[0] :]
         for p in range(len(among)):
@@ -107,17 +107,11 @@ def find_leaders(
         for p in range(len(among)):
             estimate = larger(np.float32(scores[among[p]]), LOWEST_ESTIMATE)
             estimates[p] = estimate if eligible[among[p]] & (scores[among[p]] > least) else nothing
-    size = shortlist(estimates, len(among), n, 0.0, peaks, ids)
+    size = shortlist(sieve, len(among), n, 0.0)
     for p in range(size):
-        ids[p] = among[ids[p]]
+        ids[p] = among[sieve.places[p]]
         keys[p] = scores[ids[p]]
     return size
-
-
-@inner
-def own_candidates(candidates: Candidates, user: int) -> NDArray[np.uint32]:
-    """All of a user's candidates, if they are `added`."""
-    return candidates.exceptions[candidates.indptr[user] : candidates.indptr[user + 1]]
 
 
 @inner
@@ -126,7 +120,7 @@ def add_leading(
 ) -> int:
     """Append items to `workspace.found.ids` that include the first n eligible ones in `order`."""
     if candidates.added:
-        order = own_candidates(candidates, user)
+        order = candidates.exceptions[candidates.indptr[user] : candidates.indptr[user + 1]]
         n = len(order)
     stop = size + n
     for p in range(len(order)):
@@ -160,7 +154,9 @@ def rank_rows(scores: np.ndarray, users: np.ndarray, candidates: Candidates, n: 
     """Rank one row of `scores` for each user. Items that score -inf are left out."""
     lists = empty_lists(len(users), n)
     items = np.arange(scores.shape[1], dtype=np.uint32)
-    _rank_rows(scores, items, users, candidates, workspace_for(candidates), lists)
+    _rank_rows(
+        scores, items, users, candidates, sieve_for(len(items)), workspace_for(candidates), lists
+    )
     return lists
 
 
@@ -170,14 +166,16 @@ def _rank_rows(
     items: NDArray[np.uint32],
     users: NDArray[np.int64],
     candidates: Candidates,
+    sieve: Sieve,
     workspace: Workspace,
     lists: Lists,
 ) -> None:
     for u in range(len(users)):
         enter(candidates, users[u], workspace.eligible)
-        among = own_candidates(candidates, users[u]) if candidates.added else items
+        own = candidates.exceptions[candidates.indptr[users[u]] : candidates.indptr[users[u] + 1]]
+        among = own if candidates.added else items
         n = lists.items.shape[1]
-        size = find_leaders(scores[u], -np.inf, among, not candidates.added, n, workspace)
+        size = find_leaders(scores[u], -np.inf, among, not candidates.added, n, sieve, workspace)
         write_list(workspace, size, lists.items[u], lists.scores[u])
         leave(candidates, users[u], workspace.eligible)
 

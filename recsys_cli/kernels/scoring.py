@@ -19,10 +19,10 @@ from recsys_cli.kernels.ranking import (
     enter,
     find_leaders,
     leave,
-    own_candidates,
     workspace_for,
     write_list,
 )
+from recsys_cli.kernels.shortlist import Sieve, sieve_for
 from recsys_cli.kernels.sparse import Csr, transpose
 from recsys_cli.kernels.vectors import prefetch
 
@@ -105,8 +105,8 @@ def rank_product(
         np.zeros(size, bool),
     )
     items = np.arange(targets.start, targets.stop, dtype=np.uint32)
-    workspace = workspace_for(candidates)
-    _rank_product(users, left, right, items, spec, counted, candidates, sums, workspace, lists)
+    buffers = sums, sieve_for(size), workspace_for(candidates)
+    _rank_product(users, left, right, items, spec, counted, candidates, *buffers, lists)
     return lists
 
 
@@ -120,12 +120,14 @@ def _rank_product(
     counted: int,
     candidates: Candidates,
     sums: _Sums,
+    sieve: Sieve,
     workspace: Workspace,
     lists: Lists,
 ) -> None:
     stages, n = len(spec.cuts), lists.items.shape[2]
     for u in range(len(users)):
         enter(candidates, users[u], workspace.eligible)
+        own = candidates.exceptions[candidates.indptr[users[u]] : candidates.indptr[users[u] + 1]]
         touched, room, scored = signed(0), signed(LISTED_SHARE * len(items)), items
         for stage in range(stages):
             row = u * stages + stage if spec.user_side else u
@@ -152,11 +154,14 @@ def _rank_product(
             scored = sums.touched[:touched] if room >= 0 else items
             among, consecutive = scored, room < 0
             if candidates.added:
-                among, consecutive = own_candidates(candidates, users[u]), False
+                among, consecutive = own, False
             for s in range(len(spec.stage)):
                 if spec.stage[s] == stage:
-                    scores = _scores(spec, s, among, consecutive, sums)
-                    size = find_leaders(scores, 0.0, among, consecutive, n, workspace)
+                    scores = sums.a
+                    if spec.normalized[s] or spec.min_neighbors[s] > 1:
+                        _score_with_z(spec, s, among, consecutive, sums)
+                        scores = sums.scores
+                    size = find_leaders(scores, 0.0, among, consecutive, n, sieve, workspace)
                     write_list(workspace, size, lists.items[s, u], lists.scores[s, u])
         for item in sums.touched[:touched]:
             sums.seen[item] = False
@@ -208,19 +213,16 @@ def _add(
 
 
 @inner
-def _scores(
+def _score_with_z(
     spec: ScoringSpec, s: int, among: NDArray[np.uint32], consecutive: bool, sums: _Sums
-) -> NDArray[np.float64]:
-    """Setting s's score for each item `among`, at that item's place. It is 0 if there is none."""
+) -> None:
+    """Write setting s's score for each item `among` to `sums.scores`, with 0 for no score."""
     normalized, needed = spec.normalized[s], spec.min_neighbors[s]
-    if not normalized and needed == 1:
-        return sums.a
     first = unsigned(among[0] if consecutive else 0)
     for p in range(unsigned(len(among))):
         item = first + p if consecutive else unsigned(among[p])
         score = sums.a[item] / sums.z[item] * spec.factors[item] if normalized else sums.a[item]
         sums.scores[item] = score if sums.terms[item] >= needed else 0.0
-    return sums.scores
 
 
 @inner

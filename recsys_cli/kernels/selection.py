@@ -14,12 +14,6 @@ from recsys_cli.kernels.vectors import larger
 
 FEW = 24
 """Up to this many entries are sorted by insertion alone."""
-LANES = 64
-"""`shortlist` works on a multiple of this many values, which whole vectors cover."""
-LARGEST_BITS = 0x7F7FFFFF
-"""The largest finite float32, read as an integer."""
-ROUGH_BITS = 128
-"""An estimate in float32 is within this many steps of the last place from the true value."""
 
 
 class Entries(NamedTuple):
@@ -185,59 +179,3 @@ def _best_of_rows(
         keys, ids = best.data[best.indptr[r] :], best.indices[best.indptr[r] :]
         for p in range(min(lengths[r], k)):
             keys[p], ids[p] = row.keys[p], row.ids[p]
-
-
-@inner
-def _float_of(bits: int) -> np.float32:
-    """The float32 that is so many steps of the last place away from 0."""
-    magnitude = np.int32(abs(bits)).view(np.float32)
-    return -magnitude if bits < 0 else magnitude
-
-
-@inner
-def shortlist(
-    estimates: NDArray[np.float32],
-    size: int,
-    n: int,
-    floor: float,
-    peaks: NDArray[np.float32],
-    places: NDArray[np.uint32],
-) -> int:
-    """List the `places` of all finite estimates that may be among the n largest. Count them.
-
-    If the caller knows a `floor` above 0 for the n-th largest, that decides. Otherwise the estimates
-    are laid out as a table, and bisection finds a value that the `peaks` of n columns reach. Only
-    the columns whose peak reaches it are then searched. Both buffers need `size + LANES` places.
-    """
-    width = min(max(3 * n, int(np.sqrt(size * n / 2))), size) // LANES * LANES + LANES
-    for column in range(width):
-        peaks[column] = -np.inf
-    for start in range(0, size, width):
-        row = estimates[start:]
-        for column in range(min(width, size - start)):
-            peaks[column] = larger(peaks[column], row[column])
-    low, high = signed(-LARGEST_BITS), signed(LARGEST_BITS)
-    if floor > 0:
-        low = high = signed(np.float32(floor).view(np.int32))
-    while high - low > ROUGH_BITS and size > n:
-        middle, reaching = (low + high) >> 1, 0
-        bar = _float_of(middle)
-        for column in range(width):
-            reaching += peaks[column] >= bar
-        low, high = (middle, high) if reaching >= n else (low, middle)
-        if reaching == n:
-            break
-    bar = _float_of(max(low - ROUGH_BITS, -LARGEST_BITS))
-    columns, chosen, count = peaks.view(np.uint32), unsigned(0), unsigned(0)
-    for column in range(width):
-        reaches = peaks[column] >= bar
-        columns[chosen] = column
-        chosen += unsigned(reaches)
-    for start in range(0, size, width):
-        for p in range(chosen):
-            place = unsigned(start) + columns[p]
-            if place >= unsigned(size):
-                break
-            places[count] = place
-            count += unsigned(estimates[place] >= bar)
-    return signed(count)

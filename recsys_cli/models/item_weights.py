@@ -82,7 +82,6 @@ def rank_sparse_product(
     spec: ScoringSpec,
     query: Query,
     work: Work,
-    title: str = "scoring",
     targets: range | None = None,
 ) -> list[Lists]:
     """The lists of each setting in `spec`. `left` has rows for every history of the query."""
@@ -90,7 +89,7 @@ def rank_sparse_product(
     sources = left.indptr[(users + 1) * stages] - left.indptr[users * stages]
     costs = 2 * sources * (len(right.data) / left.width) + 100 * query.n * len(spec.stage)
     shared = left, stages, right, spec, query.candidates, query.n, targets
-    return joined(work.map(_rank_block, blocks_of(users, costs), *shared, title=title))
+    return joined(work.map(_rank_block, blocks_of(users, costs), *shared, title="scoring"))
 
 
 def _rank_block(

@@ -52,11 +52,11 @@ class Regrouped(NamedTuple):
     ) -> Self:
         return cls(feedback.user_items, feedback.item_users, own, other, numerators, min_neighbors)
 
-    def rank(self, query: Query, work: Work, title: str) -> Lists:
+    def rank(self, query: Query, work: Work) -> Lists:
         batches = np.arange(0, len(query.users), HISTORIES_AT_ONCE)
         blocks = blocks_of(batches, HISTORIES_AT_ONCE * RATING_COST * len(self.user_items.data))
         shared = self, query.users, query.histories.rated, query.candidates, query.n
-        return joined(work.map(_rank_block, blocks, *shared, title=title))[0]
+        return joined(work.map(_rank_block, blocks, *shared, title="scoring"))[0]
 
     def scores(self, histories: Csr) -> NDArray[np.float64]:
         """Histories x items. `histories` includes the ratings of weight 0."""

@@ -32,7 +32,6 @@ from recsys_cli.models.neighbors.search import NeighborSearch
 from recsys_cli.models.neighbors.similarity import Similarity
 from recsys_cli.models.training import Training
 from recsys_cli.models.work import Work
-from recsys_cli.support.cache import Arrays
 
 
 class ItemKnn(Knn):
@@ -73,23 +72,18 @@ class ItemKnn(Knn):
     @classmethod
     def rank_family(cls, models: Sequence[Self], train: Training, query: Query) -> list[Lists]:
         lists = {}
-        for number, model in enumerate(models):
+        for model in models:
             if regrouped := model._regrouped(train.feedback):
-                lists[model] = regrouped.rank(query, train.work, f"scoring model {number + 1}")
+                lists[model] = regrouped.rank(query, train.work)
         if others := [model for model in models if model not in lists]:
             lists.update(zip(others, super().rank_family(others, train, query)))
         return [lists[model] for model in models]
 
     def rank_batch(
-        self,
-        search: NeighborSearch,
-        specs: Sequence[ScoringSpec],
-        train: Training,
-        query: Query,
-        suffix: str,
+        self, search: NeighborSearch, specs: Sequence[ScoringSpec], train: Training, query: Query
     ) -> list[Lists]:
         source = _WeightSource.of(search, specs, train.feedback, self.of_profile)
-        return source.rank(query, train.work, suffix)
+        return source.rank(query, train.work)
 
 
 def _inverse(values: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -122,13 +116,17 @@ class _WeightSource:
         needed = any(similarity.kind == "probabilistic" for similarity in search.similarities)
         return cls(search, specs, of_profile, _target_factors(feedback) if needed else None)
 
-    def weights(self, graphs: list[Csr]) -> Iterator[Csr]:
-        """Each W in stages. It empties `graphs`, so that their memory is freed as it goes."""
+    def weights(
+        self, graphs: list[Csr], rows: NDArray[np.int32] | slice = slice(None)
+    ) -> Iterator[Csr]:
+        """Each W in stages, from the neighbours of `rows`. It empties `graphs` to free memory."""
         for similarity, spec in zip(self.search.similarities, self.specs):
             graph = graphs.pop(0)
             if similarity.kind == "probabilistic" and self.target_factors is not None:
                 # A normalised score has this factor in both A and Z, where it cancels.
-                graph = graph.with_data(graph.data * np.repeat(self.target_factors, graph.lengths))
+                graph = graph.with_data(
+                    graph.data * np.repeat(self.target_factors[rows], graph.lengths)
+                )
             graph = in_stages(graph, spec.cuts, reverse=not self.of_profile)
             yield graph
 
@@ -139,27 +137,16 @@ class _WeightSource:
         edges = np.searchsorted(np.cumsum(pairs), np.arange(1, count) * pairs.sum() / max(count, 1))
         return [range(*ends) for ends in pairwise(sorted({0, *edges.tolist(), len(pairs)}))]
 
-    def rank(self, query: Query, work: Work, suffix: str = "") -> list[Lists]:
+    def rank(self, query: Query, work: Work) -> list[Lists]:
         """Rank each shard's items, and keep the best so far."""
-        shards, histories = self.shards(), ratings_for(self.specs, query.histories)
-
-        def rank_shard(number: int, best: Arrays) -> Arrays:
-            targets, lists = shards[number], []
-            part = suffix + (f" (part {number + 1})" if len(shards) > 1 else "")
-            graphs = self.search.graphs(work, "neighbours" + part, np.array(targets))
-            for s, (weights, spec) in enumerate(zip(self.weights(graphs), self.specs)):
-                title = f"scoring {s + 1}{part}" if s else "scoring" + part
-                lists += rank_sparse_product(histories, weights, spec, query, work, title, targets)
-            if best:
-                lists = list(map(merged, _as_lists(best), lists))
-            return [array for one in lists for array in one]
-
-        title = "parts" + suffix if len(shards) > 1 else ""
-        return _as_lists(work.iterate(rank_shard, [], len(shards), title))
-
-
-def _as_lists(arrays: Arrays) -> list[Lists]:
-    return list(map(Lists, arrays[::2], arrays[1::2]))
+        histories = ratings_for(self.specs, query.histories)
+        best: list[Lists] = []
+        for targets in self.shards():
+            graphs, lists = self.search.graphs(work, np.array(targets)), []
+            for weights, spec in zip(self.weights(graphs), self.specs):
+                lists += rank_sparse_product(histories, weights, spec, query, work, targets)
+            best = list(map(merged, best, lists)) if best else lists
+        return best
 
 
 class CountedWeights(ItemWeights):
@@ -190,10 +177,10 @@ class UnstoredWeights(Fitted):
 
     def rank(self, query: Query, work: Work) -> Lists:
         if self.regrouped:
-            return self.regrouped.rank(query, work, "scoring")
+            return self.regrouped.rank(query, work)
         return self.source.rank(query, work)[0]
 
     def explain(self, query: Query, user: int, items: NDArray[np.int32]) -> Explanation:
-        (weights,) = self.source.weights(self.source.search.nearest(items.astype(np.int64)))
+        (weights,) = self.source.weights(self.source.search.nearest(items.astype(np.int64)), items)
         weights = weights._replace(indices=items[weights.indices], width=weights.height)
         return CountedWeights(weights, self.source.specs[0]).explain(query, user, items)

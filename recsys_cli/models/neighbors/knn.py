@@ -108,20 +108,14 @@ class Knn(Weighted):
         """G is summed once for several similarities, and each is searched once for all its k."""
         space = Space(train.feedback, cls.side, models[0].measure.source)
         lists: dict[Self, Lists] = {}
-        for number, batch in enumerate(_batches(models, space.index.reach)):
+        for batch in _batches(models, space.index.reach):
             search, specs = _prepare(batch, space, train.feedback)
-            suffix = f" (search {number + 1})" if number else ""
-            found = models[0].rank_batch(search, specs, train, query, suffix)
+            found = models[0].rank_batch(search, specs, train, query)
             lists.update(zip((model for group in batch for model in group), found))
         return [lists[model] for model in models]
 
     def rank_batch(
-        self,
-        search: NeighborSearch,
-        specs: Sequence[ScoringSpec],
-        train: Training,
-        query: Query,
-        suffix: str,
+        self, search: NeighborSearch, specs: Sequence[ScoringSpec], train: Training, query: Query
     ) -> list[Lists]:
         """The lists of every setting in `specs`, which has one entry for each similarity."""
         raise NotImplementedError
@@ -236,7 +230,6 @@ def nearest_neighbors(
         key = (mistake["loc"] or cause.path)[0]
         raise InputError(f"`nearest_neighbors`: `{key}`: {cause or mistake['msg']}.") from None
     search = NeighborSearch.among(train.feedback, side, {model.measure: model.k})
-    # Without a title nothing is saved, so a model may call this any number of times.
-    matrix = replace(search, ordered=(False,)).graphs(train.work, title="")[0].to_scipy()
+    matrix = replace(search, ordered=(False,)).graphs(train.work)[0].to_scipy()
     matrix.sort_indices()
     return matrix

@@ -89,15 +89,13 @@ class NeighborSearch:
         """For each row, about how many sparse additions its search is worth."""
         return self.index.cost[rows] + PAIR_COST * self.pairs(rows)
 
-    def graphs(
-        self, work: Work, title: str = "neighbours", rows: NDArray[np.int64] | None = None
-    ) -> list[Csr]:
+    def graphs(self, work: Work, rows: NDArray[np.int64] | None = None) -> list[Csr]:
         """For each similarity, the neighbours of all rows. If `rows` ascend, others are empty."""
         height, width = self.index.rows.height, self.index.columns.width
         rows = np.arange(height) if rows is None else rows
         sizes = PAIR_BYTES * self.pairs(rows)
         memory.require(sizes.sum(), "Keeping all these neighbours", "Lower `k`.")
-        parts = work.map(_find, blocks_of(rows, self.costs(rows), sizes), self, title=title)
+        parts = work.map(_find, blocks_of(rows, self.costs(rows), sizes), self, title="neighbours")
         fields, graphs = map(np.concatenate, zip(*parts)), []
         for counts, indices, weights in zip(fields, fields, fields):
             lengths = np.zeros(height, np.int64)

@@ -29,8 +29,8 @@ from recsys_cli.models.work import Work
 from recsys_cli.support.errors import InputError
 
 NO_NEW_HISTORIES = (
-    "`user-knn` with `neighbors_of: profile` cannot rank for a new history, as no training user has "
-    "it as a neighbour. Use `neighbors_of: target`."
+    "`user-knn` with `neighbors_of: profile` cannot rank for a new history, as no training user "
+    "has it as a neighbour. Use `neighbors_of: target`."
 )
 
 
@@ -54,22 +54,17 @@ class UserKnn(Knn):
         return UserKnnScorer(search, spec, ratings, chosen_by)
 
     def rank_batch(
-        self,
-        search: NeighborSearch,
-        specs: Sequence[ScoringSpec],
-        train: Training,
-        query: Query,
-        suffix: str,
+        self, search: NeighborSearch, specs: Sequence[ScoringSpec], train: Training, query: Query
     ) -> list[Lists]:
         ratings, work = ratings_for(specs, train.feedback).as_float64(), train.work
         if not self.of_profile:
-            return _rank(search, specs, ratings, query, work, "scoring" + suffix)
+            return _rank(search, specs, ratings, query, work)
         if not query.known:
             raise InputError(NO_NEW_HISTORIES)
         lists = []
-        for s, (graph, spec) in enumerate(zip(search.graphs(work, "neighbours" + suffix), specs)):
-            chosen_by, title = in_stages(graph, spec.cuts, reverse=True), f"scoring {s + 1}{suffix}"
-            lists += rank_sparse_product(chosen_by, ratings, spec, query, work, title)
+        for graph, spec in zip(search.graphs(work), specs):
+            chosen_by = in_stages(graph, spec.cuts, reverse=True)
+            lists += rank_sparse_product(chosen_by, ratings, spec, query, work)
         return lists
 
 
@@ -87,7 +82,7 @@ class UserKnnScorer(UserNeighbors):
 
     def rank(self, query: Query, work: Work) -> Lists:
         if self.chosen_by is None:
-            return _rank(self.search, [self.spec], self.ratings, query, work, "scoring")[0]
+            return _rank(self.search, [self.spec], self.ratings, query, work)[0]
         if not query.known:
             raise InputError(NO_NEW_HISTORIES)
         return rank_sparse_product(self.chosen_by, self.ratings, self.spec, query, work)[0]
@@ -100,15 +95,10 @@ class UserKnnScorer(UserNeighbors):
 
 
 def _rank(
-    search: NeighborSearch,
-    specs: Sequence[ScoringSpec],
-    ratings: Csr,
-    query: Query,
-    work: Work,
-    title: str,
+    search: NeighborSearch, specs: Sequence[ScoringSpec], ratings: Csr, query: Query, work: Work
 ) -> list[Lists]:
     shared, cost = (specs, ratings, query.candidates, query.n), len(ratings.data) / ratings.height
-    return rank_by_neighbors(search, query, work, _score, *shared, neighbor_cost=cost, title=title)
+    return rank_by_neighbors(search, query, work, _score, *shared, neighbor_cost=cost)
 
 
 def _score(

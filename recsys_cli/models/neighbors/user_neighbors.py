@@ -34,17 +34,16 @@ def rank_by_neighbors(
     score: Callable[..., Lists],
     *shared: Any,
     neighbor_cost: float,
-    title: str = "scoring",
 ) -> list[Lists]:
     """The lists of each setting. A block's neighbours are found, used at once and dropped.
 
-    `score(users, neighbors, *shared)` gets one matrix of neighbours for each similarity, and returns
+    `score(users, neighbors, *shared)` gets a matrix of neighbours for each similarity, and returns
     settings x users x ranks. Using one neighbour is worth `neighbor_cost` sparse additions.
     """
     search, users = search.for_query(query), query.users
     pairs = search.pairs(users)
     blocks = blocks_of(users, search.costs(users) + neighbor_cost * pairs, PAIR_BYTES * pairs)
-    return joined(work.map(_rank_block, blocks, search, score, *shared, title=title))
+    return joined(work.map(_rank_block, blocks, search, score, *shared, title="scoring"))
 
 
 def _rank_block(
