@@ -29,7 +29,7 @@ KNN = [
         {"similarity": "pearson"},
         {"similarity": "pearson", "shrinkage": 1, "normalized": True, "k": "all"},
         {"neighbors_of": "profile"},
-        {"neighbors_of": "profile", "k": 2, "normalized": True, "min_neighbors": 2},
+        {"neighbors_of": "profile", "k": 4, "normalized": True, "min_neighbors": 2},
         {"similarity": "dot", "term_weighting": "tf-idf"},
         {"similarity": "dot", "weights": "binary"},
         {"term_weighting": "bm25", "shrinkage": 3, "weights": "log"},
