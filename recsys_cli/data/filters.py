@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from recsys_cli.data.interactions import Interactions, narrowed, pair_keys
 from recsys_cli.data.settings import Dataset
@@ -16,15 +17,15 @@ def has_minimums(dataset: Dataset) -> bool:
     return max(dataset.min_user_ratings, dataset.min_item_ratings) > 1
 
 
-def k_core(data: Interactions, dataset: Dataset) -> Interactions:
-    """The largest part in which every user and item has its minimum of ratings."""
+def core_masks(data: Interactions, dataset: Dataset) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """The users and items of the largest part in which each has its minimum of ratings."""
     users, items = core_of(data.ratings, dataset.min_user_ratings, dataset.min_item_ratings)
     if not users.any():
         raise InputError(
             "No rating is left to train on after filtering. "
             "Lower `dataset.min_user_ratings` or `dataset.min_item_ratings`."
         )
-    return data.select(data.among(users, items))
+    return users, items
 
 
 def shuffle_users(data: Interactions, seed: int) -> Interactions:

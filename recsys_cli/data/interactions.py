@@ -90,11 +90,21 @@ class Interactions:
         """A mask of the ratings whose user and item these masks both mark."""
         return np.repeat(users, self.ratings.lengths) & items[self.ratings.indices]
 
+    def emptied(self) -> Self:
+        """No ratings, over the same users and items."""
+        rows, times = self.ratings, None if self.times is None else self.times[:0].copy()
+        empty = Csr(
+            np.zeros_like(rows.indptr), rows.indices[:0].copy(), rows.data[:0].copy(), rows.width
+        )
+        return replace(self, ratings=empty, times=times)
+
     def of_users(self, users: NDArray[np.bool_]) -> Self:
         return self.select(np.repeat(users, self.ratings.lengths))
 
     def without(self, other: "Interactions") -> Self:
         """The ratings of the pairs that `other` lacks."""
+        if not len(self):
+            return self
         return self.select(absent(self.pair_keys(), other.pair_keys()))
 
     def plus(self, other: "Interactions") -> Self:

@@ -2,23 +2,26 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from recsys_cli.data.filters import has_minimums, k_core, shuffle_users
+from recsys_cli.data.filters import has_minimums
 from recsys_cli.data.interactions import Interactions
-from recsys_cli.data.loading import Loaded, load
+from recsys_cli.data.loading import Loaded, LoadReport, load
 from recsys_cli.data.settings import Dataset
 from recsys_cli.data.split_settings import Splitting
 from recsys_cli.data.splits import (
     Split,
-    compaction,
+    compacted,
     disjoint,
     filtered,
+    k_core,
     random_splits,
     require_common_ids,
+    shuffled,
     time_split,
 )
 from recsys_cli.support.cache import Cache
@@ -47,25 +50,24 @@ class Prepared:
         self._start(loaded, *rest)
 
     def _start(self, loaded: Loaded, dataset: Dataset, splitting: Splitting, seed: int) -> None:
-        self.report = loaded.report
+        self.report, rows = loaded.report, loaded.report.rows
         self.as_read: Stored | None = None
         self._dataset, self._splitting, self._seed = dataset, splitting, seed
-        self._test_only = loaded.test_only and loaded.merge(loaded.test_only)
-        self._whole: Interactions | None = None
-        self._splits: list[Split] = []
-        if loaded.whole is None:
-            parts = self._keep([self._given(Split(**parts)) for parts in loaded.given])  # type: ignore[arg-type]
-        elif splitting.by_time:
-            parts = self._keep([time_split(loaded.whole, loaded.merge, dataset, splitting, seed)])
-        else:
-            parts = [self._keep_whole(loaded.whole)]
-        self.user_ids, self.item_ids = parts[0].user_ids, parts[0].item_ids
-        self.count = len(self._splits) or splitting.count
-        extra = [self._test_only] if self._test_only else []
-        self.size = sum(map(len, extra)) + (self._splits[0].size if self._splits else len(parts[0]))
-        self.fingerprint = digest(*(part.fingerprint() for part in (*parts, *extra)))
-        if self.count == 1 or self._splits:
-            self._splits, self._whole = list(self._fresh_splits()), None
+        splits = _unfiltered(loaded, splitting, seed)
+        if has_minimums(dataset):
+            splits = compacted([k_core(split, dataset) for split in splits])
+            rows["after_k_core"] = sum(split.size for split in splits)
+        if dataset.shuffle:
+            splits = [shuffled(split, seed) for split in splits]
+            rows["after_shuffle"] = sum(split.size for split in splits)
+        first, parts = splits[0], [part for split in splits for part in split.parts.values()]
+        self.user_ids, self.item_ids = first.train.user_ids, first.train.item_ids
+        self.size, self.count = first.size, len(splits) * splitting.count
+        self.fingerprint = digest(*(part.fingerprint() for part in parts if len(part)))
+        self._uncut = first if splitting.at_random else None
+        self._splits = [] if splitting.at_random else list(map(self._checked, splits))
+        if self._uncut and self.count == 1:
+            self._splits, self._uncut = list(self.splits()), None
 
     def describe(self) -> str:
         counts = (self.size, "rating"), (len(self.user_ids), "user"), (len(self.item_ids), "item")
@@ -73,72 +75,55 @@ class Prepared:
 
     def splits(self, again: bool = False) -> Iterator[Split]:
         """The same splits on every call."""
-        return iter(self._splits) if self._whole is None else self._fresh_splits()
+        if self._uncut is None:
+            return iter(self._splits)
+        data, test_only = self._uncut.train, self._uncut.test
+        splits = random_splits(data, self._splitting, self._seed)
+        return map(self._checked, map(partial(_with_test_only, test_only), splits))
 
-    def _fresh_splits(self) -> Iterator[Split]:
-        if self._whole is None:
-            return map(self._finished, self._splits)
-        return map(self._finished, random_splits(self._whole, self._splitting, self._seed))
-
-    def _finished(self, split: Split) -> Split:
-        if extra := self._test_only:
-            if split.history is not None:
-                extra = extra.of_users(~split.train.rated_users())
-            split = disjoint(replace(split, test=split.test.plus(extra)))
+    def _checked(self, split: Split) -> Split:
         require_common_ids(split)
-        return replace(split, catalogued=self._dataset.name)
+        return replace(split, dataset=self._dataset)
 
-    def _given(self, read: Split) -> Split:
-        if read.history is not None:
-            both = read.train.rated_users() & read.history.rated_users()
-            if both.any():
-                raise InputError(
-                    f"User `{read.train.user_ids[both.argmax()]}` is in both `split.train` and "
-                    "`split.history`, but a held-out user has no training rating. Remove the "
-                    "user from one file, or leave out `history` to test the users of `train`."
-                )
-        split, rows = disjoint(read), self.report.rows
-        dropped = read.size - split.size
-        rows["dropped_from_test"] = rows.get("dropped_from_test", 0) + dropped
-        if dropped:
-            log.warning(f"Dropped {counted(dropped, 'held-out rating')} of pairs already seen.")
-        return filtered(split, self._dataset, self._seed)
 
-    def _keep(self, splits: list[Split]) -> list[Interactions]:
-        """Hold splits that are cut and filtered. Returns all their parts."""
-        if has_minimums(self._dataset):
-            compact = self._compaction([part for s in splits for part in s.parts.values()])
-            splits = [split.changed(compact) for split in splits]
-            self.report.rows["after_k_core"] = sum(split.size for split in splits)
-        if self._dataset.shuffle:
-            self._count_shuffled(sum(split.size for split in splits))
-        self._splits = splits
-        return [part for split in splits for part in split.parts.values()]
+def _unfiltered(loaded: Loaded, splitting: Splitting, seed: int) -> list[Split]:
+    """The splits. For a random method, one whose `train` is yet to be cut and joined by `test`."""
+    if loaded.whole is None:
+        splits = [_given(Split(**parts), loaded.report) for parts in loaded.given]  # type: ignore[arg-type]
+    else:
+        test_only = loaded.merge(loaded.test_only) if loaded.test_only else loaded.whole.emptied()
+        if splitting.at_random:
+            return [disjoint(Split(loaded.whole, test_only))]
+        split = time_split(loaded.whole, loaded.merge, splitting, seed)
+        splits = [_with_test_only(test_only, split)]
+    for split in splits:  # After a k-core, the ids that failed to match would be gone.
+        require_common_ids(split)
+    return splits
 
-    def _keep_whole(self, whole: Interactions) -> Interactions:
-        if has_minimums(self._dataset):
-            whole = k_core(whole, self._dataset)
-            whole = self._compaction([whole])(whole)
-            self.report.rows["after_k_core"] = len(whole)
-        if self._dataset.shuffle:
-            whole = shuffle_users(whole, self._seed)
-            self._count_shuffled(len(whole))
-        self._whole = whole
-        return whole
 
-    def _compaction(self, parts: list[Interactions]) -> Any:
-        """The renumbering after a k-core, which is applied to the test-only rows here."""
-        compact = compaction(parts)
-        if extra := self._test_only:
-            core = parts[0]
-            self._test_only = compact(
-                extra.select(extra.among(core.rated_users(), core.rated_items()))
+def _with_test_only(rows: Interactions, split: Split) -> Split:
+    if not len(rows):
+        return split
+    if split.history is not None:
+        rows = rows.of_users(~split.train.rated_users())
+    return disjoint(replace(split, test=split.test.plus(rows)))
+
+
+def _given(read: Split, report: LoadReport) -> Split:
+    if read.history is not None:
+        both = read.train.rated_users() & read.history.rated_users()
+        if both.any():
+            raise InputError(
+                f"User `{read.train.user_ids[both.argmax()]}` is in both `split.train` and "
+                "`split.history`, but a held-out user has no training rating. Remove the "
+                "user from one file, or leave out `history` to test the users of `train`."
             )
-        return compact
-
-    def _count_shuffled(self, size: int) -> None:
-        self._test_only = self._test_only and shuffle_users(self._test_only, self._seed)
-        self.report.rows["after_shuffle"] = size
+    split = disjoint(read)
+    dropped = read.size - split.size
+    report.rows["dropped_from_test"] = report.rows.get("dropped_from_test", 0) + dropped
+    if dropped:
+        log.warning(f"Dropped {counted(dropped, 'test rating')} whose pair is in train too.")
+    return split
 
 
 def prepare(
@@ -186,7 +171,4 @@ def everything(
     data, *others = (loaded.merge(part) for part in parts if part)
     for other in others:
         data = data.plus(other)
-    if has_minimums(dataset):
-        data = k_core(data, dataset)
-    data = data.compact()
-    return shuffle_users(data, seed) if dataset.shuffle else data
+    return filtered(Split(data, data.emptied()), dataset, seed).train.compact()

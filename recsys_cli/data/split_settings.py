@@ -57,6 +57,10 @@ class Splitting(Settings):
         return self.method in ("temporal", "leave-last-out")
 
     @property
+    def at_random(self) -> bool:
+        return not self.by_time and self.method != "given"
+
+    @property
     def count(self) -> int:
         """The number of splits, unless they are given."""
         return self.repeats * (self.folds if self.method == "kfold" else 1)

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from recsys_cli.data.filters import has_minimums, k_core, shuffle_users
+from recsys_cli.data.filters import core_masks, has_minimums, shuffle_users
 from recsys_cli.data.interactions import Interactions
 from recsys_cli.data.masks import Masks, masks_of
 from recsys_cli.data.settings import Dataset
@@ -34,8 +34,8 @@ class Split:
     """A given part that selects parameters. Its items are no candidates when testing."""
     dropped: int = 0
     """The rows that a split in time put in neither part."""
-    catalogued: str | None = None
-    """The name of the data set, which may come with candidates or propensities."""
+    dataset: Dataset = field(default_factory=Dataset)
+    """Where the data comes from, and how it was filtered."""
     validating: bool = False
     """Whether this is an inner split, so that `test` is a validation part."""
     recut: Callable[[Splitting, int], "Split"] | None = field(default=None, repr=False)
@@ -64,11 +64,12 @@ class Split:
         return replace(self, **{name: change(part) for name, part in self.parts.items()})  # type: ignore[arg-type]
 
 
-def compaction(parts: Sequence[Interactions]) -> Change:
-    """What renumbers any of these parts without the users and items that are in none."""
+def compacted(splits: Sequence[Split]) -> list[Split]:
+    """The same splits, without the users and items that are in none of their parts."""
+    parts = [part for split in splits for part in split.parts.values()]
     users = reduce(np.logical_or, (part.rated_users() for part in parts))
     items = reduce(np.logical_or, (part.rated_items() for part in parts))
-    return lambda part: part.renumbered(users, items)
+    return [split.changed(lambda part: part.renumbered(users, items)) for split in splits]
 
 
 def cut(data: Interactions, masks: Masks) -> Split:
@@ -85,14 +86,11 @@ def random_splits(data: Interactions, splitting: Splitting, seed: int) -> Iterat
     return map(partial(cut, data), masks_of(data, splitting, seed))
 
 
-def time_split(
-    rows: Interactions, merge: Change, dataset: Dataset, splitting: Splitting, seed: int
-) -> Split:
-    """Cut first, and only then merge, filter and shuffle, so that no later row changes training."""
+def time_split(rows: Interactions, merge: Change, splitting: Splitting, seed: int) -> Split:
+    """Cut first, and merge repeats only within each part, so that no later row changes training."""
     split = disjoint(cut(rows, next(masks_of(rows, splitting, seed))))
-    recut = partial(time_split, split.train, merge, dataset)
-    split = replace(split, dropped=len(rows) - split.size, recut=recut)
-    return filtered(split.changed(merge), dataset, seed)
+    recut = partial(time_split, split.train, merge)
+    return replace(split.changed(merge), dropped=len(rows) - split.size, recut=recut)
 
 
 def disjoint(split: Split) -> Split:
@@ -103,18 +101,22 @@ def disjoint(split: Split) -> Split:
     return replace(split, **kept)  # type: ignore[arg-type]
 
 
+def k_core(split: Split, dataset: Dataset) -> Split:
+    """Training ratings alone decide which items stay, and which users that are not held out."""
+    users, items = core_masks(split.train, dataset)
+    if split.history is not None:
+        users |= split.history.rated_users()
+    return split.changed(lambda part: part.select(part.among(users, items)))
+
+
+def shuffled(split: Split, seed: int) -> Split:
+    """Each part is shuffled by itself, so that no rating moves to another."""
+    return disjoint(split.changed(lambda part: shuffle_users(part, seed)))
+
+
 def filtered(split: Split, dataset: Dataset, seed: int) -> Split:
-    """The k-core, which training ratings alone decide, and the shuffle, which stays in a part."""
-    if has_minimums(dataset):
-        require_common_ids(split)
-        core = k_core(split.train, dataset)
-        users, items = core.rated_users(), core.rated_items()
-        if split.history is not None:
-            users |= split.history.rated_users()
-        split = split.changed(lambda part: part.select(part.among(users, items)))
-    if dataset.shuffle:
-        split = disjoint(split.changed(lambda part: shuffle_users(part, seed)))
-    return split
+    split = k_core(split, dataset) if has_minimums(dataset) else split
+    return shuffled(split, seed) if dataset.shuffle else split
 
 
 def require_common_ids(split: Split) -> None:
@@ -158,11 +160,10 @@ def validation_split(split: Split, splitting: Splitting, fraction: float, seed: 
         )
         seed = seed_from(seed, "validation")
         if split.recut:
-            inner = split.recut(rule, seed)
+            inner = filtered(split.recut(rule, seed), split.dataset, seed)
         else:
             inner = next(random_splits(split.train, rule, seed))
-    inner = inner.changed(compaction(list(inner.parts.values())))
-    inner = replace(inner, catalogued=split.catalogued, validating=True, recut=None)
+    inner = replace(compacted([inner])[0], dataset=split.dataset, validating=True, recut=None)
     require_common_ids(inner)
     return inner
 

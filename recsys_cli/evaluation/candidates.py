@@ -44,9 +44,9 @@ def candidates_for(
 
 
 def published_file(split: Split, kind: Literal["candidates", "propensities"]) -> Source:
-    if split.catalogued is None:
+    if split.dataset.name is None:
         raise InputError(f"`{kind}: given` needs a `dataset.name`. Use `{{file: PATH}}`.")
-    return store.companion(split.catalogued, kind)
+    return store.companion(split.dataset.name, kind)
 
 
 def _per_user(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -125,8 +126,8 @@ class Evaluator:
                 "did not choose, with `evaluation.candidates: {sampled: 100}` or `all-items`."
             )
 
-    def facts(self) -> dict[str, int]:
-        """The counts that a result folder keeps of this split."""
+    def facts(self) -> dict[str, Any]:
+        """What a result folder keeps of this split."""
         train, test = self.split.train, self.split.test
         return {
             "train": len(train),
@@ -135,6 +136,7 @@ class Evaluator:
             "cold_users": int(np.count_nonzero(test.rated_users() & ~self._warm)),
             "unseen_items": int(np.count_nonzero(test.rated_items() & (self.feedback.raters == 0))),
             "dropped": self.split.dropped,
+            "candidates": digest(*self.candidates) if self.candidates.added else "",
         }
 
     def short_lists(self, lists: Lists) -> int:

@@ -1,21 +1,26 @@
-"""A result folder's splits, judgements and lists, as files for other tools."""
+"""A result folder's splits, candidates, judgements and lists, as files for other tools."""
 
 import re
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import quote
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-from recsys_cli.data.loading import load
-from recsys_cli.data.prepared import Prepared
+from recsys_cli.data.filters import has_minimums
+from recsys_cli.data.interactions import pair_keys
+from recsys_cli.data.prepared import prepare
 from recsys_cli.data.settings import Dataset
 from recsys_cli.data.split_settings import Splitting
+from recsys_cli.data.splits import with_validation
 from recsys_cli.evaluation.evaluator import Evaluator
-from recsys_cli.evaluation.settings import Evaluation
+from recsys_cli.evaluation.settings import Evaluation, name_and_cutoff
 from recsys_cli.experiment.study import FRAME_FILE
+from recsys_cli.kernels.sparse import take_rows
 from recsys_cli.results.escape import file_names
 from recsys_cli.results.folder import Results
 from recsys_cli.results.storage import first, ids, pieces
@@ -50,39 +55,73 @@ def export(results: Results, layout: str, out: Path) -> None:
 
 
 def _write_splits(results: Results, trec: bool, out: Path) -> None:
-    config = results.config
-    if FRAME_FILE in results.manifest["files"]:
-        config["dataset"] = config["dataset"] | {"path": results.folder / FRAME_FILE}
-    dataset, splitting = Dataset(**config["dataset"]), Splitting(**config["split"])
-    data = Prepared(*load(dataset, splitting, Cache()), dataset, splitting, config["seed"])
-    for number, (split, recorded) in enumerate(zip(data.splits(), results.manifest["splits"]), 1):
-        if split.fingerprint != recorded["hash"]:
-            raise InputError(
-                f"The data has changed since {results.folder} was written. Run it again."
-            )
-        (folder := out / f"split-{number}").mkdir()
-        _append(folder / "train.tsv", split.train.to_table(), trec=False)
-        _append(folder / "test.tsv", split.test.to_table(), trec=False)
-        evaluator = Evaluator(split, dataset.threshold, Evaluation(**config["evaluation"]))
-        _append(folder / ("qrels.txt" if trec else "qrels.tsv"), _judgements(evaluator, trec), trec)
+    for evaluator in _evaluators(results):
+        (folder := out / f"split-{evaluator.number}").mkdir()
+        for name, part in evaluator.split.parts.items():
+            _append(folder / f"{name}.tsv", part.to_table(), trec=False)
+        _append(folder / ("qrels.txt" if trec else "qrels.tsv"), _qrels(evaluator, trec), trec)
+        _write_candidates(evaluator, folder)
 
 
-def _judgements(evaluator: Evaluator, trec: bool) -> pa.Table:
-    """The gains of the evaluated users' test ratings."""
-    train, test = evaluator.split.train, evaluator.split.test.ratings
-    weights = np.maximum(test.data.astype(float) - evaluator.feedback.threshold, 0)
-    gains = weights if evaluator.evaluation.gain == "linear" else (weights > 0).astype(float)
-    if evaluator.evaluation.gain == "exponential":
-        gains = np.exp2(np.minimum(weights, 1000)) - 1
-    keep = np.isin(test.row_indices(), evaluator.users)
-    # trec_eval counts only judged users, so one without test ratings gets a judgement of 0.
-    unjudged = evaluator.users[test.lengths[evaluator.users] == 0]
-    users = np.concatenate([test.row_indices()[keep], unjudged])
-    items = np.concatenate(
-        [test.indices[keep], train.ratings.indices[train.ratings.indptr[unjudged]]]
+def _evaluators(results: Results) -> Iterator[Evaluator]:
+    """The evaluator of each split, made again from the data."""
+    config, records = results.config, results.manifest["splits"]
+    stored = (
+        {"path": results.folder / FRAME_FILE} if FRAME_FILE in results.manifest["files"] else {}
     )
-    gains = np.concatenate([gains[keep], np.zeros(len(unjudged))])
-    user, item = ids(users, train.user_ids), ids(items, train.item_ids)
+    dataset, splitting = Dataset(**config["dataset"] | stored), Splitting(**config["split"])
+    protocol = config["evaluation"] | {"metrics": [f"P@{_depth(results)}"]}
+    format_1 = results.manifest["format_version"] == 1
+    if format_1 and protocol["users"] == "with-relevant":
+        protocol.setdefault("cold_users", "include")
+    cause = f"The data has changed since {results.folder} was written"
+    if format_1 and (splitting.by_time or (has_minimums(dataset) and not splitting.at_random)):
+        cause = (
+            f"The splits of {results.folder} cannot be cut again. It was written by a release "
+            "that merged, filtered or broke ties by other rules, unless its data has changed"
+        )
+    splits = prepare(dataset, splitting, config["seed"], Cache()).splits()
+    for number, (split, record) in enumerate(zip(splits, records), 1):
+        if split.fingerprint != record["hash"]:
+            split = with_validation(split)  # A grid search may have refitted on that part.
+        if split.fingerprint != record["hash"]:
+            raise InputError(f"{cause}. Run it again.")
+        evaluation = Evaluation(**protocol)
+        evaluator = Evaluator(split, dataset.threshold, evaluation, config["seed"], number)
+        if record.get("candidates") not in (None, "", evaluator.facts()["candidates"]):
+            raise InputError(
+                f"The candidates have changed since {results.folder} was written. Run it again."
+            )
+        yield evaluator
+
+
+def _depth(results: Results) -> int:
+    return max(name_and_cutoff(metric)[1] for metric in results.config["evaluation"]["metrics"])
+
+
+def _write_candidates(evaluator: Evaluator, folder: Path) -> None:
+    """Each user's own candidates, or else the items that are candidates for all."""
+    data, candidates = evaluator.split.train, evaluator.candidates
+    if not candidates.added:
+        items = ids(np.flatnonzero(candidates.common), data.item_ids)
+        _append(folder / "items.tsv", pa.table({"item": items}), trec=False)
+        return
+    users = np.repeat(np.arange(data.shape[0], dtype=np.int32), np.diff(candidates.indptr))
+    pairs = {"user": ids(users, data.user_ids), "item": ids(candidates.exceptions, data.item_ids)}
+    _append(folder / "candidates.tsv", pa.table(pairs), trec=False)
+
+
+def _qrels(evaluator: Evaluator, trec: bool) -> pa.Table:
+    """The evaluated users' test ratings, with a gain of 0 for those that are not relevant."""
+    split, users, judged = evaluator.split, evaluator.users, evaluator.judgements.gains
+    test, shown = take_rows(split.test.ratings, users), split.shown.ratings
+    gains = np.zeros(len(test.indices))
+    gains[np.searchsorted(pair_keys(test), pair_keys(judged))] = judged.data
+    # trec_eval counts only judged users, so one without test ratings gets a judgement of 0.
+    unjudged = users[test.lengths == 0]
+    user = ids(np.append(users[test.row_indices()], unjudged), split.test.user_ids)
+    item = ids(np.append(test.indices, shown.indices[shown.indptr[unjudged]]), split.test.item_ids)
+    gains = np.append(gains, np.zeros(len(unjudged)))
     if not trec:
         return pa.table({"user": user, "item": item, "gain": gains})
     return pa.table(
@@ -90,7 +129,7 @@ def _judgements(evaluator: Evaluator, trec: bool) -> pa.Table:
     )
 
 
-def _whole(gains: np.ndarray) -> np.ndarray:
+def _whole(gains: NDArray[np.float64]) -> NDArray[np.int64]:
     """trec_eval takes whole numbers. Scaling all gains alike changes no metric."""
     distinct = np.unique(gains)
     if distinct[-1] * MAX_SCALE >= 2**62:
@@ -115,7 +154,7 @@ def _write_runs(results: Results, source: Path, trec: bool, out: Path) -> None:
         (out / f"split-{split}" / "runs").mkdir()
         for label in names:
             path_of(label, split).touch()
-    depth = Evaluation(**results.config["evaluation"]).depth
+    depth = _depth(results)
     for piece in pieces(source):
         label, table = first(piece, "model"), piece.select(["user", "item", "rank", "score"])
         if trec:  # trec_eval sorts by score and breaks ties its own way, so scores follow ranks.
