@@ -92,8 +92,12 @@ def test_repeats_and_seeds_differ_and_are_fair(method):
 @pytest.mark.parametrize(
     ("dataset", "split", "expected"),
     [
-        ({}, {}, ""),
-        (CORE | {"shuffle": True}, {"method": "kfold", "repeats": 2}, ""),
+        ({}, {}, "8bdeb92f1530281f2878e5bc3874bee0"),
+        (
+            CORE | {"shuffle": True},
+            {"method": "kfold", "repeats": 2},
+            "6001e69c890ace2ab4f50438d804eb14",
+        ),
     ],
 )
 def test_random_splits_keep_their_hashes(dataset, split, expected):

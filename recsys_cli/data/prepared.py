@@ -41,15 +41,7 @@ class Stored(NamedTuple):
 class Prepared:
     """Several random splits are cut on demand. All others are cut at once, to let the whole go."""
 
-    def __init__(self, loaded: Any, *rest: Any) -> None:
-        if isinstance(loaded, list):  # The form before `Loaded`.
-            report, *rest = rest  # type: ignore[assignment]
-            given = [{"train": a, "test": b} for a, b in zip(loaded[::2], loaded[1::2])]
-            loaded = Loaded(None if given else loaded[0], given, None, report, "latest")
-        self.account = loaded.report
-        self._start(loaded, *rest)
-
-    def _start(self, loaded: Loaded, dataset: Dataset, splitting: Splitting, seed: int) -> None:
+    def __init__(self, loaded: Loaded, dataset: Dataset, splitting: Splitting, seed: int) -> None:
         self.report, rows = loaded.report, loaded.report.rows
         self.as_read: Stored | None = None
         self._dataset, self._splitting, self._seed = dataset, splitting, seed
@@ -73,7 +65,7 @@ class Prepared:
         counts = (self.size, "rating"), (len(self.user_ids), "user"), (len(self.item_ids), "item")
         return ", ".join(counted(*count) for count in counts)
 
-    def splits(self, again: bool = False) -> Iterator[Split]:
+    def splits(self) -> Iterator[Split]:
         """The same splits on every call."""
         if self._uncut is None:
             return iter(self._splits)

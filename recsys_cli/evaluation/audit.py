@@ -28,8 +28,6 @@ class Audit:
 
     def _items(self, scores: NDArray[np.float64]) -> NDArray[np.int32]:
         """A baseline's completed lists, made block by block so that no scores are kept."""
-        if isinstance(scores, Lists):
-            return scores.items[:, : self._n]
         evaluator, query = self._evaluator, replace(self._evaluator.task.query, n=self._n)
         items = np.empty((len(query.users), self._n), np.int32)
         for block in blocks(*items.shape):

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -109,9 +108,10 @@ class Evaluator:
     @cached_property
     def fingerprint(self) -> str:
         """A hash of all that the values of a list's built-in metrics depend on."""
-        protocol = self.evaluation.resolved() | {"groups": None}
-        inputs = self.split.fingerprint, self.task.fingerprint, self.judgements.inverse_propensities
-        return digest(*inputs, protocol, self.seed, self.number)
+        evaluation, threshold = self.evaluation, self.feedback.threshold
+        rules = evaluation.metrics, evaluation.gain, evaluation.filling, threshold
+        arrays = self.users, *self.candidates, self.judgements.inverse_propensities
+        return digest(self.split.fingerprint, *arrays, rules, self.seed, self.number)
 
     def check(self) -> None:
         """Read the protocol's files, and refuse a task on which no order is better than another."""
@@ -126,8 +126,8 @@ class Evaluator:
                 "did not choose, with `evaluation.candidates: {sampled: 100}` or `all-items`."
             )
 
-    def facts(self) -> dict[str, Any]:
-        """What a result folder keeps of this split."""
+    def facts(self) -> dict[str, int]:
+        """The counts that a result folder keeps of this split."""
         train, test = self.split.train, self.split.test
         return {
             "train": len(train),
@@ -136,7 +136,6 @@ class Evaluator:
             "cold_users": int(np.count_nonzero(test.rated_users() & ~self._warm)),
             "unseen_items": int(np.count_nonzero(test.rated_items() & (self.feedback.raters == 0))),
             "dropped": self.split.dropped,
-            "candidates": digest(*self.candidates) if self.candidates.added else "",
         }
 
     def short_lists(self, lists: Lists) -> int:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from recsys_cli.data.feedback import Feedback
 from recsys_cli.evaluation.judgements import Hits, Judgements
-from recsys_cli.support.errors import InputError, RecsysError
+from recsys_cli.support.errors import InputError, RecsysError, failure_in
 
 
 class MetricValue(NamedTuple):
@@ -81,7 +81,7 @@ def plugin_values(kind: type[Metric], lists: TopN) -> NDArray[np.float64]:
     except (RecsysError, MemoryError):
         raise
     except Exception as error:
-        raise RecsysError(f"Metric `{kind.name}`: {type(error).__name__}: {error}") from error
+        raise RecsysError(failure_in(kind.per_user.__code__.co_filename, error)) from error
     source, shape = f"Metric `{kind.name}`: `per_user`", (len(lists.items),)
     if values.shape != shape or values.dtype.kind not in "fiub":
         raise InputError(

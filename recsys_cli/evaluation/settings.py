@@ -14,10 +14,10 @@ from pydantic import (
 )
 
 from recsys_cli.data.settings import ConfigPath
-from recsys_cli.evaluation import metric as plugins
 from recsys_cli.evaluation.accuracy import ACCURACY
 from recsys_cli.evaluation.bias import BIAS
 from recsys_cli.evaluation.judgements import Gain
+from recsys_cli.evaluation.metric import Metric
 from recsys_cli.support.errors import InputError, suggest
 from recsys_cli.support.settings import BadKey, Settings
 
@@ -37,7 +37,7 @@ def standard_metric(text: str, others: Collection[str] = ()) -> str:
     return f"{name}@{int(cutoff)}"
 
 
-def check_plugin(kind: type[plugins.Metric], origin: object) -> None:
+def check_plugin(kind: type[Metric], origin: object) -> None:
     """Refuse a plug-in metric whose name or direction cannot be used."""
     name = getattr(kind, "name", None)
     if not isinstance(name, str) or not re.fullmatch(r"\w[\w-]{0,49}", name):
@@ -70,7 +70,7 @@ def leading_metric(metrics: list[str]) -> str:
     return next(filter(is_accuracy, metrics), f"P@{name_and_cutoff(metrics[0])[1]}")
 
 
-def _plugins_in(info: ValidationInfo) -> dict[str, type[plugins.Metric]]:
+def _plugins_in(info: ValidationInfo) -> dict[str, type[Metric]]:
     return dict((info.context or {}).get("metrics", {}))
 
 
@@ -79,7 +79,6 @@ def _known_metric(text: str, info: ValidationInfo) -> str:
 
 
 MetricName = Annotated[str, AfterValidator(_known_metric)]
-Metric = MetricName
 CommonCandidates = Literal["all-items", "test-items", "training-items"]
 NamedCandidates = Literal[CommonCandidates, "test-ratings", "given"]
 
@@ -158,7 +157,7 @@ class Evaluation(Settings):
     """The chance that a rating is observed, for SNIPS-R. `given` is a catalogued set's own."""
     groups: Groups = Groups()
     """Groups of users and of items for which accuracy is reported too."""
-    _plugins: dict[str, type[plugins.Metric]] = PrivateAttr(default_factory=dict)
+    _plugins: dict[str, type[Metric]] = PrivateAttr(default_factory=dict)
 
     @field_validator("metrics", mode="before", json_schema_input_type=str | list[str])
     @classmethod
@@ -220,7 +219,7 @@ class Evaluation(Settings):
         """What a user's metric depends on cannot be known, so its values must not be cached."""
         return any(map(self.plugin, self.metrics))
 
-    def plugin(self, metric: str) -> type[plugins.Metric] | None:
+    def plugin(self, metric: str) -> type[Metric] | None:
         return self._plugins.get(name_and_cutoff(metric)[0])
 
     def direction(self, metric: str) -> int:

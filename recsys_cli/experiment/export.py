@@ -19,15 +19,14 @@ from recsys_cli.data.split_settings import Splitting
 from recsys_cli.data.splits import with_validation
 from recsys_cli.evaluation.evaluator import Evaluator
 from recsys_cli.evaluation.settings import Evaluation, name_and_cutoff
-from recsys_cli.experiment.study import FRAME_FILE
 from recsys_cli.kernels.sparse import take_rows
 from recsys_cli.results.escape import file_names
-from recsys_cli.results.folder import Results
-from recsys_cli.results.storage import first, ids, pieces
+from recsys_cli.results.folder import FRAME_FILE, Results
+from recsys_cli.results.storage import first, ids
 from recsys_cli.support import threads
 from recsys_cli.support.cache import Cache
 from recsys_cli.support.console import log
-from recsys_cli.support.digest import file_digest
+from recsys_cli.support.digest import digest, file_digest
 from recsys_cli.support.errors import InputError
 
 MAX_SCALE = 1000
@@ -42,9 +41,7 @@ def export(results: Results, layout: str, out: Path) -> None:
         raise InputError(f"Cannot write to {out} ({error.strerror}). Change --out.") from None
     with tempfile.TemporaryDirectory(prefix=".recsys-", dir=out) as scratch, threads.using(None):
         _write_splits(results, trec, Path(scratch))
-        results.read(
-            "recommendations.parquet", lambda path: _write_runs(results, path, trec, Path(scratch))
-        )
+        _write_runs(results, trec, Path(scratch))
         moves = {p: out / p.relative_to(scratch) for p in Path(scratch).rglob("*") if p.is_file()}
         for new, target in moves.items():
             if target.exists() and file_digest(target) != file_digest(new):
@@ -65,13 +62,11 @@ def _write_splits(results: Results, trec: bool, out: Path) -> None:
 
 def _evaluators(results: Results) -> Iterator[Evaluator]:
     """The evaluator of each split, made again from the data."""
-    config, records = results.config, results.manifest["splits"]
-    stored = (
-        {"path": results.folder / FRAME_FILE} if FRAME_FILE in results.manifest["files"] else {}
-    )
+    config, record = results.config, results.record
+    stored = {"path": results.folder / FRAME_FILE} if FRAME_FILE in record.files else {}
     dataset, splitting = Dataset(**config["dataset"] | stored), Splitting(**config["split"])
     protocol = config["evaluation"] | {"metrics": [f"P@{_depth(results)}"]}
-    format_1 = results.manifest["format_version"] == 1
+    format_1 = record.format_version == 1
     if format_1 and protocol["users"] == "with-relevant":
         protocol.setdefault("cold_users", "include")
     cause = f"The data has changed since {results.folder} was written"
@@ -81,14 +76,14 @@ def _evaluators(results: Results) -> Iterator[Evaluator]:
             "that merged, filtered or broke ties by other rules, unless its data has changed"
         )
     splits = prepare(dataset, splitting, config["seed"], Cache()).splits()
-    for number, (split, record) in enumerate(zip(splits, records), 1):
-        if split.fingerprint != record["hash"]:
+    for number, (split, recorded) in enumerate(zip(splits, record.splits), 1):
+        if split.fingerprint != recorded.hash:
             split = with_validation(split)  # A grid search may have refitted on that part.
-        if split.fingerprint != record["hash"]:
+        if split.fingerprint != recorded.hash:
             raise InputError(f"{cause}. Run it again.")
         evaluation = Evaluation(**protocol)
         evaluator = Evaluator(split, dataset.threshold, evaluation, config["seed"], number)
-        if record.get("candidates") not in (None, "", evaluator.facts()["candidates"]):
+        if recorded.candidates and recorded.candidates != digest(*evaluator.candidates):
             raise InputError(
                 f"The candidates have changed since {results.folder} was written. Run it again."
             )
@@ -144,18 +139,18 @@ def _whole(gains: NDArray[np.float64]) -> NDArray[np.int64]:
     return np.maximum(np.rint(gains * scale), gains > 0).astype(np.int64)
 
 
-def _write_runs(results: Results, source: Path, trec: bool, out: Path) -> None:
+def _write_runs(results: Results, trec: bool, out: Path) -> None:
     names = file_names(results.labels)
 
     def path_of(label: str, split: int) -> Path:
         return out / f"split-{split}" / "runs" / f"{names[label]}.{'run' if trec else 'tsv'}"
 
-    for split in range(1, len(results.manifest["splits"]) + 1):
+    for split in range(1, len(results.record.splits) + 1):
         (out / f"split-{split}" / "runs").mkdir()
         for label in names:
             path_of(label, split).touch()
     depth = _depth(results)
-    for piece in pieces(source):
+    for piece in results.pieces("recommendations.parquet"):
         label, table = first(piece, "model"), piece.select(["user", "item", "rank", "score"])
         if trec:  # trec_eval sorts by score and breaks ties its own way, so scores follow ranks.
             constant = [
