@@ -1,6 +1,7 @@
 """A real scheduler and workers, each a process on 127.0.0.1."""
 
 import json
+import shutil
 import socket
 import subprocess
 import sys
@@ -12,6 +13,8 @@ from pathlib import Path
 import psutil
 import pytest
 from helpers import MODELS, ROOT, cli, ratings_frame, run, search, write_config
+
+from recsys_cli import InputError
 
 distributed = pytest.importorskip("distributed")
 LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -33,6 +36,19 @@ class Fatal(Model):
             pathlib.Path(self.marker).touch(exist_ok=False)
             os.kill(os.getpid(), signal.SIGKILL)
         return weights[users] @ weights.T @ weights
+"""
+DOUBLED = """
+from beside import double
+from recsys_cli import Model
+
+class Doubled(Model):
+    name = "doubled"
+
+    def fit(self, train):
+        return train.weights.toarray()
+
+    def score(self, weights, users):
+        return double(weights[users] @ weights.T @ weights)
 """
 
 
@@ -91,19 +107,55 @@ def test_workers_give_the_same_lists_as_threads(address):
     assert remote.recommendations.equals(local.recommendations) and remote.grid.equals(local.grid)
 
 
-def test_each_array_of_a_split_travels_once(address, monkeypatch):
+def test_each_array_travels_once_to_each_worker(address, monkeypatch):
     sent, scatter = [], distributed.Client.scatter
 
     def recording(client, values, **options):
-        sent.extend(value.array for value in values if hasattr(value, "array"))
+        if any(hasattr(value, "array") for value in values):
+            if client.amm.running():
+                client.amm.run_once()  # Dask does this every two seconds.
+            sent.extend(value.array for value in values if hasattr(value, "array"))
         return scatter(client, values, **options)
 
+    def fetched(dask_worker):
+        return [key for entry in dask_worker.transfer_incoming_log for key in entry["keys"]]
+
     monkeypatch.setattr(distributed.Client, "scatter", recording)
-    run(
-        write_config(models=MODELS | {"MF": {"model": "ials", "factors": 3, "iterations": 3}}),
-        scheduler=address,
-    )
-    assert set(Counter(map(id, sent)).values()) == {1}
+    models = MODELS | {"MF": {"model": "ials", "factors": 3, "iterations": 3}}
+    with distributed.Client(address, set_as_default=False) as client:
+        run(write_config(models=models), scheduler=client)
+        assert set(Counter(map(id, sent)).values()) == {1}
+        assert all(len(keys) == len(set(keys)) for keys in client.run(fetched).values())
+        assert client.status == "running" and client.amm.running()
+    with pytest.raises(InputError, match="closed"):
+        run(write_config(), scheduler=client)
+
+
+def test_a_plugins_helper_module_reaches_the_workers(address):
+    Path("beside.py").write_text("def double(scores):\n    return 2 * scores\n")
+    Path("doubled.py").write_text(DOUBLED)
+    config, options = write_config(models={"D": {"model": "doubled"}}), {"plugins": ["doubled.py"]}
+    remote = run(config, scheduler=address, **options)
+    assert remote.recommendations.equals(run(config, out="local", **options).recommendations)
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")
+def test_a_secured_adaptive_cluster_starts_a_worker(monkeypatch):
+    monkeypatch.setattr("recsys_cli.engine.cluster.FIRST_WORKER_SECONDS", 0.5)
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -keyout key -out cert"
+    subprocess.run(request.split(), check=True, capture_output=True)
+    files = {
+        f"tls_{role}_{kind}": str(Path(kind).resolve())
+        for role in ("scheduler", "worker", "client")
+        for kind in ("key", "cert")
+    }
+    security = distributed.Security(True, tls_ca_file=files["tls_client_cert"], **files)
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
+    with distributed.LocalCluster(n_workers=0, security=security, **local) as secured:
+        secured.adapt(minimum=0, maximum=1, interval="50ms", wait_count=20)
+        remote = run(write_config(), scheduler=secured, cache=False)
+        assert secured.scheduler_address.startswith("tls://") and secured.status.name == "running"
+    assert remote.recommendations.equals(run(write_config(), out="local").recommendations)
 
 
 def test_a_worker_may_die_midway(tmp_path_factory, monkeypatch):

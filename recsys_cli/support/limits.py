@@ -14,13 +14,16 @@ def memory() -> float:
     """The limit in bytes, or infinity."""
     names = "memory.max", "memory.high", "memory.limit_in_bytes"
     limits = [_number(_read(group / name)) for group in _groups("memory") for name in names]
-    per_cpu = _slurm("MEM_PER_CPU") * _slurm("CPUS_ON_NODE")
-    return min([*limits, 2**20 * _slurm("MEM_PER_NODE"), 2**20 * per_cpu])
+    megabytes = (
+        _slurm("MEM_PER_NODE"),
+        _slurm("MEM_PER_CPU") * _slurm("CPUS_ON_NODE", "CPUS_PER_TASK"),
+    )
+    return min([*limits, 2**20 * min(megabytes)])
 
 
 def cores() -> float:
     """The limit in cores, which may be a fraction, or infinity."""
-    limits = [_slurm("CPUS_PER_TASK"), _slurm("CPUS_ON_NODE")]
+    limits = [_slurm("CPUS_PER_TASK", "CPUS_ON_NODE")]
     for group in _groups("cpu"):
         quota, _, period = _read(group / "cpu.max").partition(" ")
         quota = quota or _read(group / "cpu.cfs_quota_us")
@@ -49,8 +52,9 @@ def _read(path: Path) -> str:
     return ""
 
 
-def _slurm(name: str) -> float:
-    return _number(os.environ.get(f"SLURM_{name}", ""))
+def _slurm(*names: str) -> float:
+    """The first of these variables that is set."""
+    return _number(next(filter(None, (os.environ.get(f"SLURM_{name}") for name in names)), ""))
 
 
 def _number(text: str) -> float:
