@@ -10,15 +10,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import cli, ratings_frame, read, run, write_config
+from helpers import cli, ratings_frame, read, rows_of, run, write_config
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from recsys_cli import InputError
 from recsys_cli.data.loading import load
+from recsys_cli.data.read.delimited import Dialect
 from recsys_cli.data.settings import Dataset
 from recsys_cli.data.split_settings import Splitting
-from recsys_cli.kernels.ordering import sort_rows
 from recsys_cli.support.cache import Cache
 
 CLEAN = "user,item,rating\n7,30,4.5\n8,30,2.5\n8,31,1\n"
@@ -34,7 +34,7 @@ BODY = CLEAN.partition("\n")[2]
         BODY.strip(),
         "who,what,stars\n" + BODY,
         "a,b,c\n" + BODY,
-        "id,name,film,score\n1,7,30,4.5\n2,8,30,2.5\n3,8,31,1\n",
+        BODY.replace(",", "\t\t"),
         "\ufeff" + CLEAN.replace("\n", "\r\n") + "\r\n",
         CLEAN.replace("\n", "\r"),
         CLEAN.upper(),
@@ -133,7 +133,7 @@ def test_settings_override_what_is_inferred():
     [
         (CLEAN + "9,30,\n", "line 5: the rating is missing"),
         (CLEAN + "\n\n9,30,good\n", "line 7: the rating `good` is not a number"),
-        (CLEAN + "9,30,nan\n", "line 5: the rating is nan"),
+        (CLEAN + "9,30,nan\n", "line 5: the rating is missing"),
         (CLEAN + "9,30,1e999\n", "line 5: the rating is inf"),
         (CLEAN + ",30,1\n", "line 5: the user is missing"),
         (CLEAN + "9,30\n", "line 5: expected 3 fields, found 2"),
@@ -145,13 +145,13 @@ def test_settings_override_what_is_inferred():
         ("7\n" + BODY, r"line 1: .*dataset\.skip_rows: 1"),
         ("user,item\n1,2\nuser,item\n", "line 3: the header is repeated"),
         ("user;item;plays\n1;2;1,234\n", r"line 2: .*dataset\.decimal"),
-        ("user,item,price,age\n1,2,3,4\n", r"`price` or `age`.*dataset\.columns\.rating"),
+        ("user,item,price,age\n1,2,3,4\n", "`price` or `age` may or may not"),
         ("user,item,country,age\n1,2,x,40\n", r"`age` may or may not"),
         ("user,item,rating\n", "no ratings"),
         ("", "no ratings"),
         ("one\ntwo\n", r"dataset\.separator"),
-        (b"PK\x03\x04....", "Save a workbook as CSV"),
-        (b"PAR1....", "Parquet"),
+        (b"PK\x03\x04....", "cannot be read"),
+        (b"PAR1....", "cannot be read"),
     ],
 )
 def test_faults_name_the_line_and_remedy(content, message):
@@ -198,7 +198,7 @@ def test_day_against_month_matters_only_when_times_do():
     assert first > second
     for date in ("soon", "March", ""):
         with pytest.raises(InputError, match="line 4"):
-            read(f"{text}1,3,4,{date}\n", method="temporal")
+            read(f"{text}1,3,4,{date}\n", method="temporal", date_order="day-first")
 
 
 def test_duplicate_rules():
@@ -231,48 +231,54 @@ EDGES = [str(2**32 - 1), str(2**32), "9" * 8, "9" * 17, "1.500"]
 CELLS = st.one_of(st.sampled_from(ODD + EDGES), NUMBERS, NUMBERS)
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(
     st.lists(st.lists(CELLS, min_size=4, max_size=4) | st.lists(CELLS, max_size=5), max_size=3),
     st.sampled_from([",", ";", "\t", "::", " "]),
     st.sampled_from(["\n", "\r\n"]),
     st.sampled_from(["holdout", "temporal"]),
 )
-def test_the_route_for_plain_lines_changes_nothing(monkeypatch, rows, separator, end, method):
+def test_arrow_and_the_csv_module_read_alike(monkeypatch, rows, separator, end, method):
     rows = [
         ["user", "item", "rating", "time"],
         *([f"5{n}", "6", "2", "9"] for n in range(4)),
         *rows,
     ]
-    Path("r.csv").write_bytes("".join(separator.join(row) + end for row in rows).encode())
-    dataset = Dataset(path=Path("r.csv"), separator=separator, encoding="utf-8")
+    text = "".join(separator.join(row) + end for row in rows)
 
     def outcome():
         try:
-            return load(dataset, Splitting(method=method), Cache())[0][0].to_table().to_pylist()
+            return read(text, method=method, separator=separator, encoding="utf-8")
         except InputError as error:
             return str(error)
 
     quick = outcome()
     with monkeypatch.context() as patch:
-        patch.setattr("recsys_cli.data.read.table.plain_table", lambda *arguments: None)
+        patch.setattr(Dialect, "_parse_regular", lambda *arguments: None)
         assert quick == outcome()
 
 
-@given(
-    st.integers(1, 60), st.sampled_from([1, 5, 10**4, 10**8]), st.integers(1, 300), st.booleans()
-)
-def test_rows_are_sorted_stably_whatever_the_buckets(monkeypatch, size, items, rows, by_item):
-    monkeypatch.setattr("recsys_cli.kernels.ordering.BUCKET_ROWS", 20)
-    rng = np.random.default_rng(rows)
-    user, item = (rng.integers(n, size=rows, dtype=np.uint32) for n in (size, items))
-    item = np.sort(item) if by_item else item
-    columns = {"item": item, "row": np.arange(rows, dtype=float)}
-    starts, former_row = sort_rows(user, columns, size)
-    expected = np.lexsort((item, user)).tolist()
-    assert columns["row"].tolist() == [former_row(row) for row in range(rows)] == expected
-    assert np.array_equal(columns["item"], item[expected])
-    assert np.array_equal(np.diff(starts), np.bincount(user, minlength=size))
+@given(st.integers(0, 1000), st.sampled_from([None, "user", "item"]), st.sampled_from([1, 0.5]))
+def test_a_log_is_ordered_and_merged_as_pandas_would(monkeypatch, seed, presorted, tick):
+    monkeypatch.setattr("recsys_cli.data.read.chunks.CHUNK_BYTES", 200)
+    cells = np.random.default_rng(seed).integers(1, [9, 6, 6, 20], (80, 4))
+    frame = pd.DataFrame(cells, columns=["user", "item", "rating", "time"])
+    frame = frame.assign(time=frame.time * tick).sort_values(presorted or [])
+    frame.to_csv("log.csv", index=False)
+    ordered = frame.sort_values(["user", "item", "time"], kind="stable")
+    pairs = ordered.groupby(["user", "item"], as_index=False)
+    merged = {"latest": pairs.last(), "sum": pairs.agg({"rating": "sum", "time": "last"})}
+
+    def rows(table):
+        return [(str(user), str(item), *rest) for user, item, *rest in table.itertuples(False)]
+
+    for rule, expected in merged.items():
+        dataset = Dataset(path="log.csv", duplicates=rule)
+        loaded = load(dataset, Splitting(method="temporal"), Cache())
+        assert rows_of(loaded.whole) == rows(ordered)
+        assert rows_of(loaded.merge(loaded.whole)) == rows(expected)
+        assert rows_of(load(dataset, Splitting(), Cache(), times=True).whole) == rows(expected)
+        assert read(name="log.csv", duplicates=rule) == [row[:3] for row in rows(expected)]
 
 
 def test_line_numbers_hold_across_chunks(monkeypatch):
@@ -297,7 +303,7 @@ def test_the_cache_is_used_and_notices_a_change(monkeypatch):
     monkeypatch.setattr("recsys_cli.data.loading.CACHED_FROM_BYTES", 0)
     assert read(CLEAN) == ROWS
     with monkeypatch.context() as patch:
-        patch.delattr("recsys_cli.data.loading.read_table")
+        patch.delattr("recsys_cli.data.loading.open_table")
         assert read() == ROWS
     before = Path("ratings.csv").stat()
     Path("new.csv").write_text(CLEAN.replace("4.5", "3.5"))

@@ -1,11 +1,19 @@
 """`datasets list`, `fetch` and `describe`."""
 
+import re
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from recsys_cli.data.catalogue import CATALOGUE
 from recsys_cli.support.errors import InputError, suggest
+
+if TYPE_CHECKING:
+    from recsys_cli.data.settings import Dataset
 
 
 @click.group()
@@ -46,24 +54,49 @@ def fetch(names: tuple[str, ...]) -> None:
         click.echo(f"{name} is {place}. Cite: {CATALOGUE[name].citation}.")
 
 
-@datasets.command()
-@click.argument("source", metavar="NAME|FILE")
-@click.option(
+dataset_options = click.option(
     "--set",
     "overrides",
     multiple=True,
     metavar="KEY=VALUE",
-    help="A key of `dataset`: format=netflix.",
+    help="A key of `dataset`: missing=skip, or 'columns={user: 1, item: 5, rating: null}'.",
 )
-def describe(source: str, overrides: tuple[str, ...]) -> None:
-    """Print the statistics of a data set or of any ratings file."""
+
+
+@contextmanager
+def dataset_with(values: dict[str, str], overrides: tuple[str, ...]) -> Iterator["Dataset"]:
+    """A `dataset` section under --set. An error that advises a key then says how to give it."""
     from recsys_cli.config.document import Document
     from recsys_cli.config.mistakes import validated
+    from recsys_cli.data.settings import Dataset
+    from recsys_cli.support import threads
+
+    document = Document(dict(values), *values.values())
+    for assignment in overrides:
+        # A line of a config can be pasted as it is.
+        assignment = re.sub(r"^([\w.]+): ", r"\1=", assignment.strip())
+        document.override(assignment.removeprefix("dataset."))
+    dataset = validated(Dataset, document.values, document)
+    try:
+        with threads.using(None):
+            yield dataset
+    except InputError as error:
+        if "`dataset" not in str(error):
+            raise
+        line = re.search(r"(?m)^  (columns: .*)|`dataset\.([\w.]+: [^`]+)`", str(error))
+        example = shlex.quote(line[1] or line[2]) if line else "KEY=VALUE"
+        raise InputError(f"{error}\nOn this command, set a key with: --set {example}") from None
+
+
+@datasets.command()
+@click.argument("source", metavar="NAME|FILE")
+@dataset_options
+def describe(source: str, overrides: tuple[str, ...]) -> None:
+    """Print the statistics of a data set (of its first split) or of any ratings file."""
     from recsys_cli.data import statistics
     from recsys_cli.data.loading import load
-    from recsys_cli.data.settings import Dataset
+    from recsys_cli.data.prepared import everything
     from recsys_cli.data.split_settings import Splitting
-    from recsys_cli.support import threads
     from recsys_cli.support.cache import Cache
 
     entry = None if Path(source).is_file() else CATALOGUE.get(source)
@@ -71,14 +104,11 @@ def describe(source: str, overrides: tuple[str, ...]) -> None:
         raise InputError(
             f"`{source}` is neither a file nor a data set. {suggest(source, CATALOGUE)}"
         )
-    document = Document({"name" if entry else "path": source}, source)
-    for assignment in overrides:
-        document.override(assignment.removeprefix("dataset."))
-    splitting = Splitting(
-        method="given" if entry and entry.own_split and not entry.file else "holdout"
-    )
-    with threads.using(None):
-        parts, _ = load(validated(Dataset, document.values, document), splitting, Cache())
+    with dataset_with({"name" if entry else "path": source}, overrides) as dataset:
+        if entry and entry.own_split and not entry.file:
+            parts = list(load(dataset, Splitting(method="given"), Cache()).given[0].values())
+        else:
+            parts = [everything(dataset, Splitting(), 0, Cache())]
     about = (
         {"Title": entry.title, "Licence": entry.licence, "Citation": entry.citation}
         if entry

@@ -202,6 +202,7 @@ CATALOGUE = {
         "Cantador, Brusilovsky and Kuflik, HetRec 2011 workshop at RecSys; Last.fm",
         (92_834, 1_892, 17_632),
         "user_artists.dat",
+        reading=_THREE_COLUMNS,
         archive="hetrec2011-lastfm-2k.zip",
         url=f"{_GROUPLENS}hetrec2011/hetrec2011-lastfm-2k.zip",
         checksum="md5:296d61afe4e8632b173fc2dd3be20ce2",
@@ -230,6 +231,7 @@ CATALOGUE = {
                 "ydata-ymusic-rating-study-v1_0-test.txt",
             ),
         ),
+        reading=_THREE_COLUMNS,
         by_hand="Yahoo gives it out under its Webscope agreement",
     ),
     "coat": Entry(

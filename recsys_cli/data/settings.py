@@ -72,6 +72,8 @@ class Reading(Settings):
     """The decimal mark. The other mark then groups thousands."""
     date_order: Literal["day-first", "month-first"] | None = None
     """How to read a date such as 01/02/2024."""
+    sheet: str | None = None
+    """The sheet to read, if a workbook has several."""
 
     @field_validator("encoding")
     @classmethod
@@ -95,7 +97,15 @@ class Dataset(Reading):
     """A ratings file, relative to the config."""
     format: Format = "table"
     """The layout of the file at `path`."""
-    threshold: float = 0
+    keep: Selection = {}
+    """`{column: [values]}`: only these rows are used."""
+    missing: Literal["error", "skip"] = "error"
+    """What to do with a row that lacks its user, item or rating."""
+    min_rating: float | None = None
+    """Rows with a lower rating are deleted."""
+    ordered: bool = False
+    """Whether the order of the rows stands for time."""
+    threshold: float = Field(0, ge=-1e15, le=1e15)
     """A rating's weight is max(rating - threshold, 0)."""
     duplicates: Literal["latest", "sum", "error"] | None = None
     """What a repeated pair of user and item means."""

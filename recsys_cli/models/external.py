@@ -1,32 +1,35 @@
 """Another tool's run, scored under this experiment's protocol."""
 
 import re
-from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
-from typing import Self
 from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from recsys_cli.data.assemble import assemble
 from recsys_cli.data.interactions import Interactions
-from recsys_cli.data.read.chunks import chunks_of
+from recsys_cli.data.read.events import read_events
+from recsys_cli.data.read.files import open_table
+from recsys_cli.data.read.names import plain
 from recsys_cli.data.read.source import Source, reporting_damage
-from recsys_cli.data.read.table import read_table
-from recsys_cli.data.settings import Columns, ConfigPaths, Reading
+from recsys_cli.data.read.table import Table
+from recsys_cli.data.read.values import is_number
+from recsys_cli.data.settings import Columns, ConfigPaths, Dataset
 from recsys_cli.evaluation.task import Query
 from recsys_cli.kernels.ranking import Lists, rank_sparse
 from recsys_cli.kernels.sparse import Csr, select, take_rows
 from recsys_cli.models.base import Model
+from recsys_cli.models.fitted import Fitted
 from recsys_cli.models.training import Training
+from recsys_cli.models.work import Work
 from recsys_cli.support.console import counted, log
 from recsys_cli.support.digest import file_digest
 from recsys_cli.support.errors import InputError
 
-_TREC_LINE = re.compile(r"\S+([ \t])\s*(Q?0)\s+\S+\s+\d+\s+\S+\s+\S+", re.IGNORECASE)
+_SCORE_NAMES = ("rank", "score", "prediction")
 
 
 class File(Model):
@@ -52,58 +55,92 @@ class File(Model):
     def inputs(self, split: int) -> object:
         return file_digest(self.file_for(split))
 
-    @classmethod
-    def rank_family(cls, models: Sequence[Self], train: Training, query: Query) -> list[Lists]:
-        path, data = models[0].file_for(query.split), train.feedback.data
-        with reporting_damage(path):
-            run, trec = _read(Source((path,)))
-        users = _places(data.user_ids, _decoded(run.user_ids, data.user_ids, trec))
-        items = _places(_decoded(run.item_ids, data.item_ids, trec), data.item_ids)
-        columns = items[run.ratings.indices]
-        known = select(run.ratings._replace(indices=columns.astype(np.uint32)), columns >= 0)
-        padded = known._replace(indptr=np.append(known.indptr, known.indptr[-1]))
-        scores = take_rows(padded, np.where(users >= 0, users, known.height))
-        if not len(scores.indices):
-            raise InputError(
-                f"{path} has no user and item of the data. Its ids look like {_sample(run)}; the "
-                f"data's look like {_sample(data)}. Write them alike, and check the columns."
-            )
-        if unknown := len(run) - len(scores.indices):
-            log.warning(f"{path}: left out {counted(unknown, 'row')} with ids not in the data.")
-        scores = Csr(scores.indptr, scores.indices, scores.data.astype(float), data.shape[1])
-        return [rank_sparse(query.users, scores, query.candidates, query.n)]
+    def check_anonymous_histories(self) -> None:
+        raise InputError(
+            "`model: file` holds lists for the users in its file, so it cannot recommend for a "
+            "new history. Ask for a user by id, or choose another model."
+        )
+
+    def fit(self, train: Training) -> "ImportedRun":
+        return ImportedRun(self)
 
 
-def _read(source: Source) -> tuple[Interactions, bool]:
+class ImportedRun(Fitted):
+    """Looks users up by id, so it serves held-out users as it does those of the training data."""
+
+    def __init__(self, model: File) -> None:
+        self._model = model
+        self._scores: dict[int, tuple[pa.Array, Csr]] = {}
+        """By split, the user ids that were last asked about, and a row of scores for each."""
+
+    def rank(self, query: Query, work: Work) -> Lists:
+        data = query.histories.data
+        if query.split not in self._scores or self._scores[query.split][0] is not data.user_ids:
+            scores = _scores_for(data, self._model.file_for(query.split))
+            self._scores[query.split] = data.user_ids, scores
+        return rank_sparse(query.users, self._scores[query.split][1], query.candidates, query.n)
+
+
+def _scores_for(data: Interactions, path: Path) -> Csr:
+    """The run's scores, over the users and items of `data`."""
+    run, is_trec = _read(path)
+    users = _places(data.user_ids, _decoded(run.user_ids, data.user_ids, is_trec))
+    items = _places(_decoded(run.item_ids, data.item_ids, is_trec), data.item_ids)
+    columns = items[run.ratings.indices]
+    known = select(run.ratings._replace(indices=columns.astype(np.uint32)), columns >= 0)
+    padded = known._replace(indptr=np.append(known.indptr, known.indptr[-1]))
+    scores = take_rows(padded, np.where(users >= 0, users, known.height))
+    if not len(scores.indices):
+        raise InputError(
+            f"{path} has no user and item of the data. Its ids look like {_sample(run)}; the "
+            f"data's look like {_sample(data)}. Write them alike, and check the columns."
+        )
+    if unknown := len(run) - len(scores.indices):
+        log.warning(f"{path}: left out {counted(unknown, 'row')} with ids not in the data.")
+    return Csr(scores.indptr, scores.indices, scores.data.astype(float), data.shape[1])
+
+
+def _read(path: Path) -> tuple[Interactions, bool]:
     """The run, with scores for ratings, and whether it is in TREC's format."""
-    trec = _TREC_LINE.fullmatch(_first_line(source))
-    reading = Reading()
-    if trec:
-        columns = Columns(user=1, item=3, rating=5, timestamp=None)
-        reading = Reading(columns=columns, separator=trec[1], header=False, quotes=False)
-    events = read_table(source, reading, with_times=False)
-    if "rank" in [name.lower() for name in events.header or []]:
-        events = read_table(source, Reading(columns=Columns(rating="rank")), with_times=False)
-        events.ratings = [-ranks for ranks in events.ratings]
-    if not events.ratings:
-        raise InputError(f"{source} has no scores. Give it a column `score` or `rank`.")
     try:
-        return assemble([events], "error")[0], bool(trec)
+        with open_table(Source((path,)), Dataset()) as table:
+            is_trec = _is_trec(table)
+            names = [plain(name) for name in table.header or []]
+            scores = next((name for name in _SCORE_NAMES if name in names), None)
+            stated = {"rating": names.index(scores) + 1} if scores else {}
+            if is_trec:
+                stated = {"user": 1, "item": 3, "rating": 5}
+            dataset = Dataset(columns=Columns(**stated, timestamp=None), duplicates="error")
+            events = read_events(table, dataset)
+        if not events.ratings:
+            raise InputError(f"{path} has no scores.")
+        if scores == "rank":
+            events.ratings = [-ranks for ranks in events.ratings]
+        return assemble([events], dataset)[0], is_trec
     except InputError as error:
-        raise InputError(f"{str(error).partition('. Remove one')[0]}. Remove one.") from None
+        raise InputError(_without_config_advice(str(error))) from None
 
 
-def _first_line(source: Source) -> str:
-    """Empty where the file is not text, which `read_table` reads or explains."""
-    with suppress(InputError):
-        for chunk in chunks_of(source, encoding=None):
-            return chunk.text().lstrip().partition("\n")[0].strip()
-    return ""
+def _is_trec(table: Table) -> bool:
+    if table.header or table.width != 6:
+        return False
+    literal, ranks = table.sample[1][0], table.sample[3][0]
+    return literal.upper() in ("Q0", "0") and is_number(ranks)
 
 
-def _decoded(written: pa.Array, ids: pa.Array, trec: bool) -> pa.Array:
+def _without_config_advice(message: str) -> str:
+    """The keys of `dataset` do not apply to a run, so its remedy is always to mend the file."""
+    lines = [line for line in message.split("\n") if not line.startswith("  columns:")]
+    sentences = [re.split(r"(?<=\.) (?=[A-Z])", line) for line in lines]
+    keys = re.compile(r"`(dataset[.:]|format:|keep:|evaluation\.)")
+    kept = [" ".join(part for part in line if not keys.search(part)) for line in sentences]
+    remedy = "Mend the file: use TREC's format, or the header user,item,score (or rank)."
+    return "\n".join([*filter(None, kept), remedy])
+
+
+def _decoded(written: pa.Array, ids: pa.Array, is_trec: bool) -> pa.Array:
     """A TREC file cannot hold blanks, so `recsys export` writes them as %20."""
-    if not trec or not pc.any(pc.match_substring(written, "%")).as_py():
+    if not is_trec or not pc.any(pc.match_substring(written, "%")).as_py():
         return written
     known = set(ids.to_pylist())
     return pa.array([unquote(i) if unquote(i) in known else i for i in written.to_pylist()])
@@ -113,5 +150,5 @@ def _sample(data: Interactions) -> str:
     return f"user `{data.user_ids[0]}` and item `{data.item_ids[0]}`"
 
 
-def _places(ids: pa.Array, among: pa.Array) -> np.ndarray:
+def _places(ids: pa.Array, among: pa.Array) -> NDArray[np.int64]:
     return np.asarray(pc.index_in(ids, among).fill_null(-1), np.int64)

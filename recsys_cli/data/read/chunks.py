@@ -1,17 +1,20 @@
 """A stream as pieces of UTF-8 text that end at line ends, so that threads can parse them apart."""
 
 import codecs
+import io
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from recsys_cli.data.read.source import Source, Stream
 from recsys_cli.support.errors import InputError
 from recsys_cli.support.text import encoding_of
 
-CHUNK_BYTES = 4 << 20
+CHUNK_BYTES = 2 << 20
 MAX_LINE_BYTES = 16 << 20
+MAX_LINES_IN_QUOTES = 10_000
 
 
 class Chunk(NamedTuple):
@@ -19,93 +22,81 @@ class Chunk(NamedTuple):
     first_line: int
     lines: int
     data: bytes
-    """Every line ends in a line feed."""
+    """It ends in a line feed."""
 
     def text(self, errors: str = "strict") -> str:
         try:
             return self.data.decode(errors=errors)
         except UnicodeDecodeError as error:
             line = self.first_line + self.data.count(b"\n", 0, error.start)
-            raise _undecodable(self.file, line, "utf-8") from None
+            raise _undecodable(f"{self.file}, line {line}", "utf-8") from None
+
+    def numbered_lines(self) -> Iterator[tuple[int, str]]:
+        return enumerate(io.StringIO(self.text(), newline=None), self.first_line)
 
     def after(self, lines: int) -> "Chunk":
-        rest = self.data.split(b"\n", lines)[-1]
+        rest = b"".join(self.data.splitlines(keepends=True)[lines:]) if lines else self.data
         return Chunk(self.file, self.first_line + lines, self.lines - lines, rest)
 
 
-def _undecodable(file: str, line: int, encoding: str) -> InputError:
+def _undecodable(place: str, encoding: str) -> InputError:
     return InputError(
-        f"{file}, line {line}: this is not {encoding} text. "
+        f"{place}: this is not {encoding} text. "
         "Set `dataset.encoding` (cp1252, say), or save the file as UTF-8."
     )
 
 
-def _count_lines(data: bytes) -> int:
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == 10))
+def as_utf8(stream: Stream, encoding: str | None) -> tuple[Stream, str]:
+    """The stream in UTF-8 without a byte-order mark, and the encoding that it had."""
+    file = io.BufferedReader(stream.file, CHUNK_BYTES)
+    if encoding is None:
+        # The sample has whole lines, and an even length for UTF-16's sake.
+        head = file.peek()
+        sample = head if len(head) < CHUNK_BYTES else head[: head.rfind(b"\n") + 1]
+        encoding = encoding_of(sample + b"\n" * (len(sample) % 2), stream.name)
+    encoding = codecs.lookup(encoding).name
+    if encoding != "utf-8":
+        transcoded = pa.transcoding_input_stream(pa.PythonFile(file, "r"), encoding, "utf-8")
+        file = io.BufferedReader(transcoded)
+    try:
+        file.read(3 if file.peek().startswith(codecs.BOM_UTF8) else 0)
+    except UnicodeError:
+        raise _undecodable(stream.name, encoding) from None
+    return Stream(stream.name, file), encoding
 
 
-class Chunks:
-    def __init__(self, stream: Stream, encoding: str | None, quotes: bool = False) -> None:
-        self.name, self._file = stream
-        self._quotes = quotes
-        self.head = self._file.read(CHUNK_BYTES)
-        self._encoding = encoding
-
-    @property
-    def encoding(self) -> str:
-        if self._encoding is None:
-            whole = len(self.head) < CHUNK_BYTES
-            sample = self.head if whole else self.head[: self.head.rfind(b"\n") + 1]
-            sample += b"\0" * (len(sample) % 2 * (not whole))  # UTF-16's line feed has two bytes.
-            plain = self.head.isascii()
-            self._encoding = codecs.lookup(
-                "utf-8" if plain else encoding_of(sample, self.name)
-            ).name
-        return self._encoding
-
-    def __iter__(self) -> Iterator[Chunk]:
-        decoder = codecs.getincrementaldecoder(self.encoding)()
-        line, rest, raw, old_mac = 1, b"", self.head, False
-        while raw:
-            first, following = raw is self.head, self._file.read(CHUNK_BYTES)
-            if self.encoding != "utf-8":
-                try:
-                    raw = decoder.decode(raw, final=not following).encode()
-                except UnicodeError as error:
-                    line += raw.count(b"\n", 0, getattr(error, "start", 0))
-                    raise _undecodable(self.name, line, self.encoding) from None
-            if first:
-                raw = raw.removeprefix(codecs.BOM_UTF8)
-                old_mac = b"\n" not in raw.rstrip()
-            if old_mac:
-                raw = raw.replace(b"\r", b"\n")
-            if not following and not raw.endswith(b"\n"):
-                raw += b"\n"
-            end = self._last_record_end(raw, rest) if following else len(raw)
-            data, rest = (rest + memoryview(raw)[:end], raw[end:]) if end else (b"", rest + raw)
-            raw = following
-            if data:
-                chunk = Chunk(self.name, line, _count_lines(data), data)
-                line += chunk.lines
-                yield chunk
-            if len(rest) > MAX_LINE_BYTES:
+def chunks(stream: Stream, encoding: str = "utf-8", quotes: bool = False) -> Iterator[Chunk]:
+    """Cut a stream from `as_utf8`. With `quotes`, no chunk ends inside a quoted field."""
+    line = 1
+    try:
+        while data := stream.file.read(CHUNK_BYTES):
+            rest = stream.file.readline(MAX_LINE_BYTES)
+            data += rest
+            if len(rest) == MAX_LINE_BYTES:
+                line += data.count(b"\n")
                 raise InputError(
-                    f"{self.name}, line {line}: the line is longer than {MAX_LINE_BYTES >> 20} MB. "
-                    "Is this a table with one rating on each line?"
+                    f"{stream.name}, line {line}: the line is longer than {MAX_LINE_BYTES >> 20} "
+                    "MB. Save the file with one rating on each line, ended by a line feed."
                 )
-
-    def _last_record_end(self, data: bytes, before: bytes) -> int:
-        """The last line end outside quotes. A quote that stays open for long is taken as stray."""
-        last = end = data.rfind(b"\n") + 1
-        if not self._quotes:
-            return last
-        quotes = before.count(b'"') + (data.count(b'"', 0, end) if b'"' in data else 0)
-        inside = quotes % 2 == 1
-        while inside and end > 0:
-            start = data.rfind(b"\n", 0, max(data.rfind(b'"', 0, end), 0)) + 1
-            inside, end = not data.count(b'"', start, end) % 2, start
-        return end if end or len(before) < CHUNK_BYTES else last
+            if quotes and b'"' in data and data.count(b'"') % 2:
+                data += b"".join(_lines_in_quotes(stream))
+            if not data.endswith(b"\n"):
+                data += b"\n"
+            lines = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+            yield Chunk(stream.name, line, lines, data)
+            line += lines
+    except UnicodeError:
+        raise _undecodable(f"{stream.name}, from line {line} on", encoding) from None
 
 
-def chunks_of(source: Source, encoding: str | None = "utf-8") -> Iterator[Chunk]:
-    return (chunk for stream in source.streams() for chunk in Chunks(stream, encoding))
+def _lines_in_quotes(stream: Stream) -> Iterator[bytes]:
+    """The lines up to the closing quote. A quote that stays open for long is taken as stray."""
+    for _ in range(MAX_LINES_IN_QUOTES):
+        yield (line := stream.file.readline(MAX_LINE_BYTES))
+        if line.count(b'"') % 2:
+            return
+
+
+def chunks_of(source: Source, encoding: str | None = None) -> Iterator[Chunk]:
+    for stream in source.streams():
+        yield from chunks(*as_utf8(stream, encoding))

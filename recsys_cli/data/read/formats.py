@@ -1,98 +1,91 @@
-"""The fixed layouts of public data sets."""
+"""Layouts that `dataset.format` names, since their lines do not explain themselves."""
 
 import re
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-from recsys_cli.data.interactions import narrowed
 from recsys_cli.data.read.chunks import Chunk, chunks_of
-from recsys_cli.data.read.events import Batch, Events, to_batch
-from recsys_cli.data.read.fields import Fields, Layout, Places, records, split_fields
-from recsys_cli.data.read.plain import plain_rows, plain_table
+from recsys_cli.data.read.delimited import Dialect
 from recsys_cli.data.read.source import Source
-from recsys_cli.data.read.values import parse_numbers
-from recsys_cli.data.settings import Reading
+from recsys_cli.data.read.table import Batch, Places, Table, first_true, to_arrow
+from recsys_cli.data.read.values import as_text, matching, parse_numbers
 from recsys_cli.support.errors import InputError
 
-_AS_WRITTEN = Reading()
+
+def _without_returns(chunk: Chunk) -> Chunk:
+    """Last.fm's names hold bare carriage returns, which do not end a line."""
+    return chunk._replace(data=chunk.data.replace(b"\r", b" ")) if b"\r" in chunk.data else chunk
 
 
-def read_lastfm_1k(source: Source, with_times: bool) -> Events:
+def open_lastfm_1k(source: Source) -> Table:
     """One play a line. MBIDs are often empty, so the artist's name is the item."""
-    layout = Layout("\t", width=6, columns={"user": 0, "item": 3})
-    layout.columns.update({"timestamp": 1} if with_times else {})
-
-    def parse(chunk: Chunk) -> Batch:
-        fields = plain_table(chunk, layout) or split_fields(chunk, layout)
-        return to_batch(fields, _AS_WRITTEN, "\t")
-
-    events = Events(str(source), "Last.fm plays, counted for each user and artist name", True)
-    return events.collect(parse, chunks_of(source))
+    header = ["user", "timestamp", "artist_mbid", "artist", "track_mbid", "track_name"]
+    pieces = map(_without_returns, chunks_of(source, "utf-8"))
+    return Table(str(source), "Last.fm plays", header, pieces, Dialect("\t", width=6).parse)
 
 
-def read_lastfm_360k(source: Source, with_times: bool) -> Events:
-    """User, MBID, artist and plays. The file as distributed has a few broken lines."""
-    layout = Layout("\t", width=4, columns={"user": 0, "item": 2, "rating": 3}, lenient=True)
+def open_lastfm_360k(source: Source) -> Table:
+    """The file as distributed has a few broken lines, some with a date in the user's place."""
+    dialect = Dialect("\t", width=4, lenient=True)
 
-    def parse(chunk: Chunk) -> Batch:
-        columns, places, skipped = split_fields(chunk, layout)
-        sound = np.asarray(pc.ascii_is_decimal(columns["rating"]))
-        for role in ("user", "item"):
-            sound = sound & np.asarray(pc.not_equal(pc.utf8_trim_whitespace(columns[role]), ""))
-        if not sound.all():
-            columns = {role: pc.filter(column, sound) for role, column in columns.items()}
-            places, skipped = places.select(sound), skipped + int((~sound).sum())
-        return to_batch(Fields(columns, places, skipped), _AS_WRITTEN, "\t")
+    def parse(chunk: Chunk, positions: list[int]) -> Batch:
+        batch = dialect.parse(_without_returns(chunk), sorted({0, 2, 3, *positions}))
+        sound = matching(batch.columns[0], "[0-9a-f]{40}")
+        sound &= matching(batch.columns[2], r".*\S.*") & matching(batch.columns[3], r"\d+ *")
+        kept = batch.select(sound)
+        return Batch(kept.columns, kept.places, batch.broken + len(batch) - len(kept))
 
-    events = Events(str(source), "Last.fm play counts, by user and artist name")
-    return events.collect(parse, chunks_of(source))
+    header = ["user", "artist_mbid", "artist", "plays"]
+    return Table(str(source), "Last.fm play counts", header, chunks_of(source, "utf-8"), parse)
 
 
-def read_netflix(source: Source, with_times: bool) -> Events:
+def open_netflix(source: Source) -> Table:
     """Blocks of a `movie:` line and `customer,rating,date` lines."""
-    layout = Layout(",", width=3, columns={"user": 0, "rating": 1})
-    layout.columns.update({"timestamp": 2} if with_times else {})
 
-    def parse(piece: tuple[Chunk, int]) -> Batch:
+    def parse(piece: tuple[Chunk, int], positions: list[int]) -> Batch:
         chunk, carried = piece
-        fields, openings, movies = _plain_blocks(chunk, layout) or _any_blocks(chunk, layout)
-        sizes = np.diff([0, *openings, len(fields.columns["user"])])
+        movies, data = _without_movie_lines(chunk)
+        rows = chunk._replace(data=data, lines=chunk.lines - len(movies))
+        lines = np.array(list(movies), np.int64)
+        try:
+            batch = Dialect(",", width=3).parse(rows, [p for p in positions if p != 3])
+        except InputError:
+            # A full row in the place of each movie line makes the error's line number right.
+            filled = re.sub(rb"(?m)^.*:\s*?$", b"0,0,0", chunk.data)
+            Dialect(",", width=3).parse(chunk._replace(data=filled), [0])
+            raise
+        # The lines above each movie line are rows, blank lines or other movie lines.
+        above, blanks = lines - np.arange(len(lines)), batch.places.gaps
+        openings = above - np.searchsorted(blanks + np.arange(len(blanks)), above)
+        openings = openings.clip(max=len(batch))
+        places = batch.places._replace(gaps=np.sort(np.concatenate([blanks, openings])))
+        sizes = np.diff([0, *openings, len(batch)])
         if carried < 0 and sizes[0]:
-            place = fields.places.of(0)
-            raise InputError(f"{place}: expected a `movie:` line, as in Netflix's files.")
-        fields.columns["item"] = np.repeat(np.array([max(carried, 0), *movies], np.uint32), sizes)
-        return to_batch(fields, _AS_WRITTEN, ",")
+            raise InputError(f"{places.of(0)}: expected a `movie:` line, as in Netflix's files.")
+        items = np.repeat(np.array([max(carried, 0), *movies.values()], np.uint32), sizes)
+        return Batch(batch.columns | {3: to_arrow(items)}, places)
 
-    events = Events(str(source), "Netflix blocks of customer, rating and date", True)
-    return events.collect(parse, _with_open_movie(chunks_of(source)))
-
-
-class _Blocks(NamedTuple):
-    fields: Fields
-    openings: np.ndarray
-    """For each movie line, the number of ratings before it."""
-    movies: list[int]
+    pieces = _with_open_movie(chunks_of(source, "utf-8"))
+    header = ["customer", "rating", "date", "movie"]
+    return Table(str(source), "Netflix blocks", header, pieces, parse, has_repeats=False)
 
 
-def _plain_blocks(chunk: Chunk, layout: Layout) -> _Blocks | None:
-    found = plain_rows(chunk, layout)
-    if not found or not all(re.fullmatch(rb"[0-9]{1,9}:", line) for line in found[1]):
-        return None
-    return _Blocks(found[0], found[0].places.gaps, [int(line[:-1]) for line in found[1]])
-
-
-def _any_blocks(chunk: Chunk, layout: Layout) -> _Blocks:
-    # Each movie line becomes a row with the rating `:`, so that the text is a table.
-    columns, places, _ = split_fields(chunk._replace(data=chunk.data.replace(b":", b",:,")), layout)
-    opens = np.asarray(pc.equal(columns["rating"], ":"))
-    rows = np.flatnonzero(opens)
-    movies = [_movie(columns["user"][row].as_py(), places.of(row)) for row in rows.tolist()]
-    ratings = {role: pc.filter(column, ~opens) for role, column in columns.items()}
-    return _Blocks(Fields(ratings, places.select(~opens)), rows - np.arange(len(rows)), movies)
+def _without_movie_lines(chunk: Chunk) -> tuple[dict[int, int], bytes]:
+    """The movies by their line in the chunk, from 0, and the other lines."""
+    data, movies, blocks, start, line = chunk.data, {}, [], 0, 0
+    while (colon := data.find(b":", start)) >= 0:
+        opening, end = data.rfind(b"\n", 0, colon) + 1, data.index(b"\n", colon) + 1
+        blocks.append(np.frombuffer(data, np.uint8)[start:opening])
+        line += int(np.count_nonzero(blocks[-1] == ord("\n")))
+        if not (movie := re.fullmatch(rb"\s*(\d{1,9}):\s*", data[opening:end])):
+            place = f"{chunk.file}, line {chunk.first_line + line}"
+            raise InputError(f"{place}: expected only a movie's number and a colon.")
+        movies[line], line, start = int(movie[1]), line + 1, end
+    return movies, b"".join([*blocks, memoryview(data)[start:]])
 
 
 def _with_open_movie(chunks: Iterable[Chunk]) -> Iterator[tuple[Chunk, int]]:
@@ -105,47 +98,64 @@ def _with_open_movie(chunks: Iterable[Chunk]) -> Iterator[tuple[Chunk, int]]:
             movie = int(name) if name.isdigit() else -1
 
 
-def _movie(name: str, place: str) -> int:
-    if not re.fullmatch(r"\s*[0-9]{1,9}", name):
-        raise InputError(f"{place}: expected a movie's number before the colon.")
-    return int(name)
+def _words(chunk: Chunk) -> tuple[pa.Array, NDArray[np.int64], NDArray[np.int64]]:
+    """All words, parted by blanks, commas or semicolons; and each line's offset and count."""
+    text = pa.array([line for _, line in chunk.numbered_lines()], pa.string())
+    text = pc.replace_substring(pc.replace_substring(text, ",", " "), ";", " ")
+    text = pc.utf8_trim_whitespace(pc.replace_substring(text, '"', " "))
+    filled = np.flatnonzero(matching(text, "[^#].*"))
+    lines = pc.utf8_split_whitespace(text.take(filled))
+    return lines.flatten(), filled, np.diff(lines.offsets.to_numpy()).astype(np.int64)
 
 
-def read_matrix(source: Source, with_times: bool) -> Events:
+def _places(chunk: Chunk, lines: NDArray[np.int64], sizes: NDArray[np.int64]) -> Places:
+    """The places of the rows, where the chunk's line `lines[n]` holds `sizes[n]` of them."""
+    counts = np.bincount(lines, sizes).astype(np.int64)
+    return Places(chunk.file, chunk.first_line, starts=np.cumsum(counts) - counts)
+
+
+def open_adjacency(source: Source) -> Table:
+    """A user and then their items, if any, on each line."""
+
+    def parse(chunk: Chunk, positions: list[int]) -> Batch:
+        if b"(" in chunk.data:  # NCF's lists of negatives begin with `(user,test item)`.
+            chunk = chunk._replace(data=re.sub(rb"(?m)^\((\w+), ?\w+\)", rb"\1", chunk.data))
+        words, lines, sizes = _words(chunk)
+        firsts = np.cumsum(sizes) - sizes
+        users = words.take(np.repeat(firsts, sizes - 1))
+        items = words.take(np.delete(np.arange(len(words)), firsts))
+        return Batch({0: users, 1: items}, _places(chunk, lines, sizes - 1))
+
+    description = "adjacency lists, each a user and then their items"
+    return Table(str(source), description, ["user", "item"], chunks_of(source), parse)
+
+
+def open_matrix(source: Source) -> Table:
     """A user on each line and an item in each column, both numbered from 0. 0 is unrated."""
-    events, user, width = Events(str(source), "a dense matrix of users by items"), 0, 0
-    for chunk in chunks_of(source, encoding=None):
-        text = re.sub("[,;]", " ", chunk.text())
-        for number, cells in records(text, Layout(" "), chunk.file, chunk.first_line):
-            places = Places(f"{chunk.file}, line {number}", 1, unit="column")
-            if len(cells) != (width := width or len(cells)):
-                raise InputError(f"{places.file}: expected {width} ratings, found {len(cells)}.")
-            ratings = parse_numbers(pa.array(cells), places, "rating", ".")
-            items = np.flatnonzero(ratings).astype(np.uint32)
-            users = np.full(len(items), user, np.uint32)
-            events.add(
-                Batch(places.select(ratings != 0), users, items, narrowed(ratings[items]), None)
-            )
-            user += 1
-    return events
+
+    def batches() -> Iterator[Batch]:
+        users, width = 0, 0
+        for chunk in chunks_of(source):
+            words, lines, sizes = _words(chunk)
+            width = width or int(sizes[:1].sum())
+            if (n := first_true(sizes != width)) is not None:
+                place = f"{chunk.file}, line {chunk.first_line + lines[n]}"
+                raise InputError(f"{place}: expected {width} ratings, found {sizes[n]}.")
+            places = _places(chunk, lines, sizes)
+            ratings = parse_numbers(as_text(words), places, "rating", ".")
+            rows, items = np.divmod(np.arange(len(words)), max(width, 1))
+            columns = dict(enumerate(map(to_arrow, (rows + users, items, ratings))))
+            yield Batch(columns, places).select(ratings != 0)
+            users += len(lines)
+
+    description, header = "a dense matrix of users by items", ["user", "item", "rating"]
+    return Table(str(source), description, header, batches(), lambda batch, _: batch)
 
 
-def read_adjacency(source: Source, with_times: bool) -> Events:
-    """A user, and then their items, on each line."""
-    events = Events(str(source), "adjacency lists")
-    for chunk in chunks_of(source, encoding=None):
-        rows = [line.split() for line in chunk.text().splitlines()]
-        users = pa.array([row[0] for row in rows for _ in row[1:]], pa.string())
-        items = pa.array([item for row in rows for item in row[1:]], pa.string())
-        fields = Fields({"user": users, "item": items}, Places(chunk.file, 1, unit="pair"))
-        events.add(to_batch(fields, _AS_WRITTEN, " "))
-    return events
-
-
-FIXED_FORMATS = {
-    "adjacency": read_adjacency,
-    "netflix": read_netflix,
-    "lastfm-1k": read_lastfm_1k,
-    "lastfm-360k": read_lastfm_360k,
-    "matrix": read_matrix,
+FIXED_FORMATS: dict[str, Callable[[Source], Table]] = {
+    "adjacency": open_adjacency,
+    "netflix": open_netflix,
+    "lastfm-1k": open_lastfm_1k,
+    "lastfm-360k": open_lastfm_360k,
+    "matrix": open_matrix,
 }

@@ -1,118 +1,216 @@
-"""Which column holds the user, the item, the rating and the time."""
+"""Which column holds the user, the item, the rating and the time.
 
+The config decides first, and then a usual header name. Position decides only in a narrow table
+whose values fit. Anything else is a question for the user.
+"""
+
+import json
 import re
+from collections.abc import Callable, Collection
 
+from recsys_cli.data.read.names import names_an_id, plain, usual_roles
+from recsys_cli.data.read.table import Table
+from recsys_cli.data.read.values import MISSING, is_fraction, is_number, is_time
 from recsys_cli.data.settings import Columns
 from recsys_cli.support.errors import InputError, suggest
 
-# The usual header names, most telling first. Each id name may end in "id".
-_NAMES = {
-    "user": "user uid u customer cust member visitor reviewer username client person account",
-    "item": "item iid i movie product artist track song book isbn asin parentasin business anime "
-    "game article film sku app recipe content video moviename title",
-    "rating": "rating ratings score stars star overall bookrating weight plays playcount count "
-    "value r rate preference quantity",
-    "timestamp": "timestamp time ts unixreviewtime datetime date createdat ratedat eventtime t",
-}
-_ROW_NUMBERS = ("", "id", "index", "row", "unnamed")
-_NUMBER = re.compile(r"[+-]?(\d[\d.,' ]*|[.,]\d+)([eE][+-]?\d+)?")
-_DATE = re.compile(r"\d{1,4}[-/. ]\w{1,9}[-/., ]+\d{2,4}(\D.*)?|[^\W\d]{3,9},? .*\d{4}.*")
+ROLES = ("user", "item", "rating", "timestamp")
+MOST_COLUMNS_BY_POSITION = 4
+SHOWN_COLUMNS = 20
+_NOT_RATINGS = re.compile(r"price|cost|amount|^age$|year|^lat|^lon|genre|categor")
+
+Roles = dict[str, int]
+"""The position from 0 of each role's column."""
 
 
-def is_number(cell: str) -> bool:
-    return bool(_NUMBER.fullmatch(cell)) and not _DATE.fullmatch(cell)
-
-
-def is_value(cell: str) -> bool:
-    """A number or a date: nothing that a header would hold."""
-    return bool(_NUMBER.fullmatch(cell) or _DATE.fullmatch(cell))
-
-
-def _plain(name: str) -> str:
-    """`User ID`, `user_id` and RecBole's `user_id:token` all become `userid`."""
-    return re.sub(r"[\W_]", "", name.lower().split(":")[0])
-
-
-def by_usual_names(header: list[str]) -> dict[str, int]:
-    plain = [_plain(name) for name in header]
-    found = {}
-    for role, text in _NAMES.items():
-        names = text.split()
-        if role in ("user", "item"):
-            names = [name + "id" for name in names] + names
-        if name := next((name for name in names if name in plain), None):
-            found[role] = plain.index(name)
-    return found
-
-
-def assign_roles(
-    header: list[str] | None, columns: list[list[str]], given: Columns, file: str
-) -> dict[str, int]:
-    """Roles by the config, then by header names, then by order. `columns` is a sample of cells."""
+def assign_roles(table: Table, given: Columns, selectors: Collection[str] = ()) -> Roles:
+    """`selectors` are the columns that `keep` and `test_only` name. They need no role."""
     stated = given.resolved()
     roles = {
-        role: _position(role, column, header, len(columns), file)
+        role: position_of(column, table, f"dataset.columns.{role}")
         for role, column in stated.items()
         if column is not None
     }
     if len(set(roles.values())) < len(roles):
-        raise InputError(f"{file}: `dataset.columns` names one column twice.")
-    for role, position in by_usual_names(header or []).items():
-        if role not in stated and position not in roles.values():
-            roles[role] = position
-            if header and [_plain(name) for name in header].count(_plain(header[position])) > 1:
-                raise _unclear(file, f"two columns are named `{header[position]}`", role)
-    named = header is not None and "user" in roles and "item" in roles
+        raise InputError(f"{table.name}: `dataset.columns` names one column twice.")
+    named = {
+        role: [p for p in positions if p not in roles.values()]
+        for role, positions in usual_roles(table.header or []).items()
+        if role not in stated
+    }
+    roles |= {role: positions[0] for role, positions in named.items() if positions}
+    for role, positions in named.items():
+        if len(positions) > 1 and role != "timestamp":
+            raise _question(table, roles, f"{_listed(table, positions)} could be the {role}")
 
-    free = [p for p in range(len(columns)) if p not in roles.values()]
-    if header and len(free) > len({"user", "item"} - roles.keys()):
-        free = [p for p in free if _plain(header[p]) not in _ROW_NUMBERS]
-    for role in ("user", "item"):
-        if role not in roles:
-            if not free:
-                raise _unclear(file, f"no column is left for the {role}", role)
-            roles[role] = free.pop(0)
-    free = [p for p in free if any(columns[p]) and not (header and header[p].lower()[-2:] == "id")]
-    if "timestamp" not in roles | stated:
-        times = [p for p in free if _are_times(columns[p])]
-        if times:
-            roles["timestamp"] = times[0]
-            free.remove(times[0])
-    if "rating" not in roles | stated:
-        numeric = [p for p in free if any(map(is_number, columns[p]))]
-        if named and {"user", "item"} <= stated.keys():
-            numeric = []
-        if named and header and numeric and len(free) > 1:
-            names = " or ".join(f"`{header[p]}`" for p in numeric)
-            raise _unclear(
-                file, f"{names} may or may not be the rating (`null` means none)", "rating"
-            )
-        if choices := numeric if named else numeric or free:
-            roles["rating"] = choices[0]
-            free.remove(choices[0])
-    if "timestamp" not in roles | stated and free and not named:
-        roles["timestamp"] = free[0]
+    filled = [p for p, cells in enumerate(table.sample) if any(cells)]
+    if table.header and len(filled) > 2:
+        filled = [p for p in filled if plain(table.header[p]) not in ("", "unnamed")]
+    free = [p for p in filled if p not in roles.values()]
+    spare = [p for p in free if {str(p + 1), table.label(p).strip("`")} & set(selectors)]
+    by_position = table.has_order and len(filled) <= MOST_COLUMNS_BY_POSITION
+    if by_position and not {"user", "item"} <= usual_roles(table.header or []).keys():
+        return _by_position(table, roles, stated, free, spare)
+    if lacking := [role for role in ROLES[:2] if role not in roles]:
+        raise _question(table, roles, f"nothing says which column is the {' or '.join(lacking)}")
+    numeric = [p for p in free if p not in spare and _mostly(is_number, table, p)]
+    unknown = [p for p in numeric if not table.header or not _is_known(table.header[p])]
+    if unknown and "rating" not in roles | stated:
+        raise _question(table, roles, f"{_listed(table, unknown)} may or may not be the rating")
     return roles
 
 
-def _are_times(cells: list[str]) -> bool:
-    """Dates, or numbers as large as seconds since 1970."""
-    return all(_DATE.fullmatch(cell) or re.fullmatch(r"\d{9,19}(\.\d+)?", cell) for cell in cells)
+def _by_position(
+    table: Table, known: Roles, stated: Collection[str], free: list[int], spare: list[int]
+) -> Roles:
+    """The free columns take the open roles in the usual order, if their values fit."""
+    roles = dict(known)
+    for p in free:
+        role = next((role for role in ROLES if role not in roles and role not in stated), None)
+        if role == "rating" and p == free[-1] and _mostly(is_time, table, p):
+            role = "timestamp"
+        if role and role not in roles and role not in stated and _FITS[role](table, p):
+            roles[role] = p
+        elif p not in spare and not {"user", "item", "rating"} <= {*stated}:
+            raise _question(table, known, f"{table.label(p)} does not fit the usual order")
+    if lacking := [role for role in ROLES[:2] if role not in roles]:
+        raise _question(table, known, f"no column is left for the {lacking[0]}")
+    order = [roles[role] for role in ROLES[:3] if role in roles and role not in stated]
+    if order != sorted(order):
+        raise _question(table, known, "the columns are not in the usual order")
+    return roles
 
 
-def _position(role: str, column: int | str, header: list[str] | None, width: int, file: str) -> int:
-    key = f"`dataset.columns.{role}`"
-    if isinstance(column, int):
-        if column > width:
-            raise InputError(f"{file} has {width} columns, but {key} is {column}.")
-        return column - 1
-    if header is None:
-        raise InputError(f"{file} has no header row with `{column}`. Give {key} as a position.")
+def _values(table: Table, position: int) -> list[str]:
+    return [cell for cell in table.sample[position] if cell.lower() not in MISSING]
+
+
+def _mostly(test: Callable[[str], object], table: Table, position: int) -> bool:
+    """A few dirty cells do not change what a column is. Reading reports them by line."""
+    values = _values(table, position)
+    return sum(bool(test(value)) for value in values) > len(values) / 2
+
+
+def _is_known(name: str) -> bool:
+    return names_an_id(name) or bool(usual_roles([name]))
+
+
+def _fits_id(table: Table, position: int) -> bool:
+    fractions = any(map(is_fraction, table.sample[position]))
+    has_fractions = fractions and _mostly(is_number, table, position)
+    return not has_fractions and not _mostly(is_time, table, position)
+
+
+def _fits_rating(table: Table, position: int) -> bool:
+    name = table.header[position] if table.header else "rating"
+    if names_an_id(name) or _NOT_RATINGS.search(plain(name)):
+        return False
+    return _mostly(is_number, table, position) and not _mostly(is_time, table, position)
+
+
+def _fits_time(table: Table, position: int) -> bool:
+    """Dates and epoch times, or whole numbers that do not repeat as ratings and flags do."""
+    values = _values(table, position)
+    distinct = len(set(values))
+    counts_up = distinct == 1 or distinct > min(10, len(values) / 2)
+    whole = all(value.isdigit() for value in values)
+    return _mostly(is_time, table, position) or (whole and counts_up and not table.header)
+
+
+_FITS = {"user": _fits_id, "item": _fits_id, "rating": _fits_rating, "timestamp": _fits_time}
+
+
+def _holds_stars(table: Table, position: int) -> bool:
+    values = set(_values(table, position))
+    on_scale = all(re.fullmatch(r"\d([.,][05]0*)?|10([.,]0+)?", value) for value in values)
+    return on_scale and len(values) > 1 and _fits_rating(table, position)
+
+
+def guess_roles(table: Table, known: Roles) -> Roles:
+    """The likeliest roles. They are only ever offered to the user, never read by."""
+    roles = dict(known)
+    tests = {
+        "timestamp": lambda table, p: _mostly(is_time, table, p),
+        "user": _fits_id,
+        "item": _fits_id,
+        "rating": _holds_stars,
+    }
+    for role, test in tests.items():
+        free = [p for p, cells in enumerate(table.sample) if any(cells) and p not in roles.values()]
+        fitting = [p for p in free if test(table, p)]
+        if role in ROLES[:2]:
+            fitting = sorted(fitting or free, key=lambda p: _holds_stars(table, p) and p > 1)
+        if fitting:
+            roles.setdefault(role, fitting[0])
+    return roles
+
+
+def columns_line(table: Table, roles: Roles) -> str:
+    """The roles as a line of a config."""
+    keys = [f"{role}: {_key(table, roles[role]) if role in roles else 'null'}" for role in ROLES]
+    return f"columns: {{{', '.join(keys)}}}"
+
+
+def _key(table: Table, position: int) -> str:
+    name = table.header[position] if table.header else ""
+    if not name or not name.isprintable() or (table.header or []).count(name) > 1:
+        return str(position + 1)
+    return yaml_text(name)
+
+
+def yaml_text(text: str) -> str:
+    """`text` as YAML that reads back as the same string."""
+    special = text.lower() in ("null", "true", "false", "yes", "no", "on", "off")
+    bare = re.fullmatch(r"[A-Za-z_][\w./-]*", text) and not special
+    return text if bare else json.dumps(text, ensure_ascii=False)
+
+
+def _listed(table: Table, positions: list[int]) -> str:
+    return " or ".join(table.label(p) for p in positions[:5])
+
+
+def _question(table: Table, known: Roles, doubt: str) -> InputError:
+    lines = [f"{table.name}: {doubt}. The columns are:"]
+    for p, cells in enumerate(table.sample[:SHOWN_COLUMNS]):
+        values = [json.dumps(cell[:24], ensure_ascii=False) for cell in dict.fromkeys(cells)]
+        name = f" {table.label(p)}" if table.header and table.header[p] else ""
+        lines.append(f"  {p + 1}{name}: {', '.join(values[:4])}")
+    if table.width > SHOWN_COLUMNS:
+        lines.append(f"  and {table.width - SHOWN_COLUMNS:,} more")
+    guess = guess_roles(table, known)
+    lines.append("Check this guess and paste it under `dataset:` (`null` means there is none):")
+    lines.append(f"  {columns_line(table, guess)}")
+    for p, cells in enumerate(table.sample):
+        kinds = list(dict.fromkeys(cells))
+        if 1 < len(kinds) <= 4 and all(map(str.isalpha, kinds)) and p not in guess.values():
+            keep = f"{_key(table, p)}: [{yaml_text(kinds[-1])}]"
+            lines.append(f"To use only some kinds of row, add a line such as `keep: {{{keep}}}`.")
+            break
+    if not table.header and table.width > MOST_COLUMNS_BY_POSITION:
+        lines.append(
+            "If a line is a user and their items, set `format: adjacency` instead; if it is one "
+            "user's ratings of all items, `format: matrix`. Lists of negative items belong under "
+            "`evaluation.candidates`."
+        )
+    return InputError("\n".join(lines))
+
+
+def position_of(column: int | str, table: Table, key: str) -> int:
+    """The place of a column that the config names at `key`, or numbers from 1."""
+    header = table.header or []
     for spell in (str, str.lower):
-        if spell(column) in (names := [spell(name) for name in header]):
+        if isinstance(column, str) and spell(column) in (names := list(map(spell, header))):
             return names.index(spell(column))
-    raise InputError(f"{file} has no column `{column}` for {key}. {suggest(column, header)}")
+    if str(column).isdecimal():
+        if not 1 <= int(column) <= table.width:
+            raise InputError(f"{table.name} has {table.width} columns, but `{key}` is {column}.")
+        return int(column) - 1
+    if not header:
+        raise InputError(f"{table.name} has no header with `{column}`. Give `{key}` a position.")
+    hint = suggest(column, header)
+    raise InputError(f"{table.name} has no column `{column}` for `{key}`. {hint}")
 
 
-def _unclear(file: str, cause: str, role: str) -> InputError:
-    return InputError(f"{file}: {cause}. Set `dataset.columns.{role}`.")
+def describe_roles(table: Table, roles: Roles) -> str:
+    parts = [f"{role} = {table.label(roles[role])}" for role in ROLES if role in roles]
+    return ", ".join(parts if "rating" in roles else [*parts, "no ratings (each row counts 1)"])

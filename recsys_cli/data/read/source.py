@@ -5,6 +5,7 @@ Members are read straight from their archive. Nothing is ever unpacked to disk.
 
 import bz2
 import gzip
+import io
 import lzma
 import re
 import tarfile
@@ -23,11 +24,41 @@ _TAR = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
 _NOT_DATA = re.compile(r"(^|/)(__MACOSX/|\.[^/]*$|(readme|licen[cs]e)[^/]*$)", re.IGNORECASE)
 MAX_NESTING = 2
+MAX_EXPANSION = 500
+"""How many times its size on disk a file may unpack to, beyond `FREE_BYTES`."""
+FREE_BYTES = 100_000_000
 
 
 class Stream(NamedTuple):
     name: str
-    file: IO[bytes]
+    file: io.BufferedReader
+    on_disk: bool = False
+    """Whether `name` is the path of these very bytes."""
+
+
+def check_unpacked(name: str, size: int, packed_size: int) -> None:
+    if size > FREE_BYTES + MAX_EXPANSION * packed_size:
+        raise InputError(
+            f"{name} unpacks to more than {MAX_EXPANSION} times its size, which is the limit. "
+            "If it is a real ratings file, unpack it first."
+        )
+
+
+class _Unpacking(io.RawIOBase):
+    """Unpacked bytes, up to the limit for the file on disk that they come from."""
+
+    def __init__(self, name: str, file: IO[bytes], packed_size: int) -> None:
+        self._name, self._file, self._packed_size, self._size = name, file, packed_size, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._file.read(len(buffer))
+        buffer[: len(data)] = data
+        self._size += len(data)
+        check_unpacked(self._name, self._size, self._packed_size)
+        return len(data)
 
 
 def is_archive(name: str) -> bool:
@@ -56,21 +87,35 @@ class Source:
         names = []
         for path in self.paths:
             with path.open("rb") as file:
-                for stream in self._open(str(path), file, depth=0):
-                    names.append(stream.name)
+                for name, content in self._open(str(path), file, depth=0):
+                    names.append(name)
                     if len(names) > 1 and not self.pattern:
                         raise InputError(
                             f"{path} holds several files ({', '.join(names)}). Unpack it, and set "
                             "`dataset.path` to the one with the ratings."
                         )
-                    yield stream
+                    if content is file:
+                        yield Stream(name, file, on_disk=True)
+                    else:
+                        unpacking = _Unpacking(name, content, path.stat().st_size)
+                        yield Stream(name, io.BufferedReader(unpacking))
         if not names:
-            raise InputError(f"{self} holds no ratings file. Unpack it and check its contents.")
+            raise InputError(
+                f"{self} holds no ratings file within {MAX_NESTING} levels of archives. "
+                "Unpack it and check its contents."
+            )
 
-    def _open(self, name: str, file: IO[bytes], depth: int) -> Iterator[Stream]:
+    @contextmanager
+    def only_stream(self) -> Iterator[Stream]:
+        streams = self.streams()
+        yield next(streams)
+        if next(streams, None):
+            raise InputError(f"{self} holds more than one ratings file. Keep one.")
+
+    def _open(self, name: str, file: IO[bytes], depth: int) -> Iterator[tuple[str, IO[bytes]]]:
         if not is_archive(name):
             opener = _COMPRESSED.get(PurePosixPath(name.lower()).suffix)
-            yield Stream(name, opener(file) if opener else file)
+            yield name, opener(file) if opener else file
             return
         for member, content in _members(name, file):
             nested = is_archive(member) and depth + 1 < MAX_NESTING
@@ -90,6 +135,7 @@ def _members(name: str, file: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
             for info in archive.infolist():
                 if info.flag_bits & 1:
                     raise InputError(f"{name} has a password. Unpack it first.")
+                check_unpacked(name, info.file_size, info.compress_size)
                 if not info.is_dir():
                     with archive.open(info) as content:
                         yield info.filename, content

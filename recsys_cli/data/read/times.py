@@ -1,120 +1,122 @@
-"""Timestamps and dates to seconds."""
+"""Timestamps and dates as seconds."""
 
-import re
 import warnings
-from dataclasses import dataclass
-from datetime import UTC, datetime
+from collections.abc import Callable
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from dateutil import parser
+from numpy.typing import NDArray
 
-from recsys_cli.data.read.fields import Column, Places
-from recsys_cli.data.read.roles import is_number
-from recsys_cli.data.read.values import first_true, parse_numbers, trimmed
+from recsys_cli.data.read.ids import join
+from recsys_cli.data.read.table import Places, first_true
+from recsys_cli.data.read.values import (
+    DATE,
+    as_text,
+    cast_or_none,
+    is_number,
+    matching,
+    parse_numbers,
+)
+from recsys_cli.data.settings import Reading
 from recsys_cli.support.errors import InputError
 
-ORDERS = ("day-first", "month-first")
-_SHORT_DATE = re.compile(r"(?<![\d:/.-])(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d{2})(?!\d)")
-_CLOCK = r"^(?P<day>.*?)[ T,]+(?P<h>\d\d?):(?P<m>[0-5]\d)(?::(?P<s>[0-5]\d(?:\.\d+)?))?$"
+Times: TypeAlias = NDArray[Any] | pa.Array
+"""Seconds, or else text, which is left unparsed until something needs it."""
+
+_SHORT_DATE = (
+    r"^(?P<weekday>\pL+,? )?(?P<a>\d\d?)(?P<mark>[-/.]) ?(?P<b>\d\d?)[-/.] ?(?P<rest>\d\d)"
+)
+_LATEST_SECOND = 1e11
+"""Times past the year 5000 count thousandths of a second, or less."""
 
 
-@dataclass(frozen=True)
-class Times:
-    """Seconds under each order of day and month that fits all of these rows."""
-
-    readings: dict[str, np.ndarray]
-    place: str = ""
-    """A row whose date depends on the order, and that date."""
-
-
-def seconds(moments: pa.Array) -> np.ndarray:
-    if pa.types.is_date(moments.type):
-        moments = moments.cast(pa.timestamp("s"))
-    ticks = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}[moments.type.unit]
-    return moments.cast(pa.int64()).to_numpy() / np.float64(ticks)
+def plain_times(column: pa.Array) -> Times:
+    """Numbers and ISO dates as seconds, and anything else as text. It never fails."""
+    if not pa.types.is_temporal(column.type):
+        for kind in (pa.uint32(), pa.float64()):
+            numbers = cast_or_none(column, kind)
+            if numbers is not None and np.isfinite(numbers.to_numpy()).all():
+                return numbers.to_numpy()
+    for zone in (None, "UTC"):
+        if (moments := cast_or_none(column, pa.timestamp("us", zone))) is not None:
+            return _compact(moments.cast(pa.int64()).to_numpy() / 1e6)
+    return column.cast(pa.string())
 
 
-def _compact(times: np.ndarray) -> np.ndarray:
+def _compact(times: NDArray[np.float64]) -> NDArray[Any]:
     """Whole seconds take half the memory."""
     whole = times.clip(0, 2**32 - 1).astype(np.uint32)
     return whole if np.array_equal(whole, times) else times
 
 
-def parse_times(text: Column, places: Places, order: str | None, decimal: str | None) -> Times:
-    orders = [order] if order else ORDERS
-    if isinstance(text, np.ndarray):
-        return Times(dict.fromkeys(orders, text))
-    if not len(text) or is_number(text[0].as_py().strip()):
-        numbers = parse_numbers(text, places, "timestamp", decimal)
-        return Times(dict.fromkeys(orders, _compact(numbers.astype(np.float64))))
-    first = text[0].as_py().strip()
-    if re.match(r"\d{4}-\d\d-\d\d", first):
-        zone = "UTC" if re.search(r"(Z|:\d\d.*[+-][\d:]+)$", first) else None
-        try:
-            moments = seconds(text.cast(pa.timestamp("us", zone)))
-            return Times(dict.fromkeys(orders, _compact(moments)))
-        except pa.ArrowInvalid:
-            pass
-    text = trimmed(text)
-    days, clock = _without_clock(text)
-    encoded = days.dictionary_encode()
-    spellings, rows = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
-    readings = {o: np.array([_parse(day, o) for day in spellings])[rows] + clock for o in orders}
-    valid = {o: values for o, values in readings.items() if not np.isnan(values).any()}
-    if not valid:
-        row = max(first_true(np.isnan(values)) or 0 for values in readings.values())
+def to_seconds(pieces: list[Times], places: list[Places], reading: Reading) -> NDArray[Any]:
+    """The times of a whole file. Empties `pieces`."""
+    texts = {n: as_text(piece) for n, piece in enumerate(pieces) if isinstance(piece, pa.Array)}
+    for n in [n for n, text in texts.items() if is_number(text[0].as_py())]:
+        pieces[n] = parse_numbers(texts.pop(n), places[n], "timestamp", reading.decimal)
+    if texts:
+        spellings = pa.concat_arrays(list(texts.values())).dictionary_encode()
+        ends = np.cumsum([len(text) for text in texts.values()])
+        rows = dict(zip(texts, np.split(spellings.indices.to_numpy(), ends[:-1])))
+
+        def place_of(spelling: int) -> str:
+            n = next(n for n in rows if spelling in rows[n])
+            place = places[n].of(int(np.argmax(rows[n] == spelling)))
+            return f"{place}: `{spellings.dictionary[spelling].as_py()[:40]}`"
+
+        seconds = _compact(_parse_dates(spellings.dictionary, reading.date_order, place_of))
+        for n in rows:
+            pieces[n] = seconds[rows[n]]
+    times = join(pieces)
+    while times.min() > _LATEST_SECOND:
+        times = times / 1000
+    return times
+
+
+def _parse_dates(
+    dates: pa.Array, order: str | None, place_of: Callable[[int], str]
+) -> NDArray[np.float64]:
+    """Seconds since 1970, in UTC unless a date has a zone."""
+    import pandas as pd
+
+    day_first = _is_day_first(dates, order, place_of)
+    month_first = r"\4/\2/\5" if day_first else r"\2/\4/\5"
+    text = pc.replace_substring_regex(dates, _SHORT_DATE, month_first).to_pandas()
+    with warnings.catch_warnings(action="ignore"):
+        # The format of the first date is quick to apply. Dates of other formats are read singly.
+        moments = pd.to_datetime(text, utc=True, errors="coerce")
+        others = pd.to_datetime(text[moments.isna()], utc=True, errors="coerce", format="mixed")
+    epoch = pd.Timestamp(0, unit="s", tz="UTC")
+    seconds = (moments - epoch).dt.total_seconds().fillna((others - epoch).dt.total_seconds())
+    # pandas would complete `March` or `10:30` with a day of its own choosing.
+    if (bad := first_true(seconds.isna().to_numpy() | ~matching(dates, DATE))) is not None:
         raise InputError(
-            f"{places.of(row)}: `{text[row].as_py()[:40]}` is not a date like those before it. "
-            "Mend it, or set `dataset.date_order` or `dataset.columns.timestamp`."
+            f"{place_of(bad)} is not a date. Mend it, or set `dataset.columns.timestamp` to "
+            "another column. `dataset.missing: skip` leaves out rows whose time is empty."
         )
-    differing = first_true(readings[orders[0]] != readings[orders[-1]])
-    return Times(valid, "" if differing is None else f"{places.of(differing)}: `{text[differing]}`")
+    return seconds.to_numpy()
 
 
-def _without_clock(text: pa.Array) -> tuple[pa.Array, np.ndarray]:
-    """Split off a plain time of day, which leaves few distinct dates to parse."""
-    parts = pc.extract_regex(text, _CLOCK)
-    hours, minutes, rest = (
-        pc.utf8_lpad(pc.struct_field(parts, name).fill_null(""), 1, "0")
-        .cast(pa.float64())
-        .to_numpy()
-        for name in "hms"
-    )
-    clock = np.where(hours < 24, hours * 3600 + minutes * 60 + rest, np.nan)
-    return pc.coalesce(pc.struct_field(parts, "day"), text), clock
-
-
-def _parse(spelling: str, order: str) -> float:
-    """Seconds since 1970, in UTC unless a zone is given. NaN unless this is a whole date."""
-    short = _SHORT_DATE.search(spelling)
-    day_first = bool(short) and (order == "day-first" or (short is not None and short[2] == "."))
-    if short and int(short[3 if day_first else 1]) > 12:
-        return np.nan
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("error")  # An unknown zone would be dropped with a warning.
-            # Two different defaults agree only if neither was needed.
-            moment, again = (
-                parser.parse(spelling, default=datetime(year, month, month), dayfirst=day_first)
-                for year, month in ((2000, 1), (2004, 3))
-            )
-    except (ValueError, OverflowError, Warning):
-        return np.nan
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() if moment == again else np.nan
-
-
-def settle_order(parts: list[Times]) -> list[np.ndarray]:
-    """The seconds of each part, under the one order that fits them all."""
-    orders = [order for order in ORDERS if all(order in part.readings for part in parts)]
-    doubtful = [part for part in parts if part.place]
-    if not orders:
-        places = [next(p.place for p in doubtful if order not in p.readings) for order in ORDERS]
-        raise InputError(f"{' and '.join(places)} put day and month in different orders. Mend one.")
-    if len(orders) > 1 and doubtful:
+def _is_day_first(dates: pa.Array, order: str | None, place_of: Callable[[int], str]) -> bool:
+    """A number above 12 tells the day from the month, and so do points, as in 1.2.2024."""
+    parts = pc.extract_regex(dates, _SHORT_DATE)
+    a, b = (np.asarray(pc.struct_field(parts, name).cast(pa.float64())) for name in "ab")
+    proofs = {"day-first": first_true(a > 12), "month-first": first_true(b > 12)}
+    shown = {name: proof for name, proof in proofs.items() if proof is not None}
+    if len(shown) == 2:
+        places = " and ".join(map(place_of, shown.values()))
+        raise InputError(f"{places} put day and month in different orders. Mend one.")
+    for name, proof in shown.items():
+        if order not in (None, name):
+            raise InputError(f"{place_of(proof)} is {name}. Change `dataset.date_order`.")
+        return name == "day-first"
+    dotted = matching(dates, r"(\pL+,? )?\d\d?\..*")
+    doubtful = first_true((np.abs(a - b) > 0) & ~dotted)
+    if order is None and doubtful is not None:
         raise InputError(
-            f"{doubtful[0].place} may have the day or the month first. "
+            f"{place_of(doubtful)} may have the day or the month first. "
             "Set `dataset.date_order` to `day-first` or `month-first`."
         )
-    return [part.readings[orders[0]] for part in parts]
+    return order != "month-first"

@@ -1,111 +1,133 @@
-"""Columns of text to ids and numbers."""
+"""Cells and columns as numbers, and what counts as a missing value."""
 
 import re
-from typing import TypeAlias
+from collections.abc import Collection
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-from recsys_cli.data.read.fields import BLANKS, Column, Places
+from recsys_cli.data.read.table import Places, first_true
 from recsys_cli.support.errors import InputError
 
 LARGEST = 1e30
+BLANKS = " \t\r\xa0\u3000"
+MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "\\n", "?", "-")
+"""How programs write a missing number, in lower case."""
 
-Ids: TypeAlias = np.ndarray | pa.DictionaryArray
-"""uint32 where every id is a plainly written number, which is much quicker to index."""
-
-
-def first_true(mask: pa.Array | np.ndarray) -> int | None:
-    rows = np.flatnonzero(np.asarray(mask))
-    return int(rows[0]) if len(rows) else None
-
-
-def trimmed(text: pa.Array) -> pa.Array:
-    return pc.utf8_trim(text, BLANKS)
+DATE = r"\d{1,4}[-/. ]+\w{1,9}[-/., ]+\d{2,4}(\D.*)?|[A-Za-z]{3,9},? .*\b\d\d?\b.*\b\d{4}\b.*"
+_NUMBER = re.compile(r"[+\u2212-]?(\d[\d.,' \xa0\u202f]*|[.,]\d+)([eE][+-]?\d+)?")
+_GROUPED = re.compile(r"\d{1,3}([. ]\d{3})+(,\d+)?")
+_EPOCH = re.compile(r"([6-9]\d{8}|1\d{9})(\d{3}){0,3}(\.\d+)?")
+_COMPACT_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d(\d{6})?")
 
 
-def parse_ids(text: Column, places: Places, role: str) -> Ids:
-    if isinstance(text, np.ndarray):
-        return text
-    if (numbers := _plain_numbers(text)) is not None:
-        return numbers
-    encoded = text.dictionary_encode()
-    names = trimmed(encoded.dictionary)
-    faults = {
-        "is missing. Mend or remove the line": pc.equal(names, ""),
-        "runs over several lines. Look for a stray quote, or set `dataset.quotes: false`": (
-            pc.match_substring(names, "\n")
-        ),
-    }
-    for fault, mask in faults.items():
-        if pc.any(mask).as_py():
-            row = first_true(mask.take(encoded.indices)) or 0
-            raise InputError(f"{places.of(row)}: the {role} {fault}.")
-    return pa.DictionaryArray.from_arrays(encoded.indices, names, safe=False)
+def is_date(cell: str) -> bool:
+    return len(cell) < 80 and bool(re.fullmatch(DATE, cell)) and not _GROUPED.fullmatch(cell)
 
 
-def _plain_numbers(text: pa.Array) -> np.ndarray | None:
-    """The ids as numbers, if that loses nothing: `007` and `0x7` are not 7."""
-    if not len(text) or not re.fullmatch(r"\d+", text[0].as_py()):
-        return None
+def is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell)) and not is_date(cell)
+
+
+def is_fraction(cell: str) -> bool:
+    return bool(re.fullmatch(r"[+-]?\d*[.,]\d*[1-9]\d*([eE]-\d+)?", cell))
+
+
+def is_value(cell: str) -> bool:
+    """A number or a date: nothing that a header would hold."""
+    return is_number(cell) or is_date(cell)
+
+
+def is_time(cell: str) -> bool:
+    """A date, or the seconds (or thousandths, and so on) since 1970 of a day from 1989 to 2033."""
+    return is_date(cell) or bool(_EPOCH.fullmatch(cell) or _COMPACT_DATE.fullmatch(cell))
+
+
+def as_text(column: pa.Array) -> pa.Array:
+    """Any column as text without surrounding blanks. A missing value is empty."""
+    text = pc.utf8_trim(column.cast(pa.string()), BLANKS)
+    return text.fill_null("") if text.null_count else text
+
+
+def matching(text: pa.Array, pattern: str) -> NDArray[np.bool_]:
+    return np.asarray(pc.match_substring_regex(text, f"^({pattern})$"))
+
+
+def is_missing(text: pa.Array, markers: Collection[str]) -> NDArray[np.bool_]:
+    return matching(text, f"(?i:{'|'.join(map(re.escape, markers))})")
+
+
+def missing_error(place: str, role: str) -> InputError:
+    return InputError(
+        f"{place}: the {role} is missing. To leave out such rows, set `dataset.missing: skip`."
+    )
+
+
+def cast_or_none(column: pa.Array, kind: pa.DataType) -> pa.Array | None:
+    """Arrow's own conversion, which is the quick route for plainly written values."""
     try:
-        numbers = text.cast(pa.uint32()).to_numpy()
-    except pa.ArrowInvalid:
+        column[:16].cast(kind)  # Arrow is slow to fail on a long column.
+        return None if column.null_count else column.cast(kind)
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
         return None
-    ends = np.frombuffer(text.buffers()[1], np.int32)[text.offset : text.offset + len(text) + 1]
-    odd = np.flatnonzero(np.frombuffer(text.buffers()[2], np.uint8).take(ends[:-1]) <= ord("0"))
-    return numbers if np.all(ends[odd + 1] - ends[odd] == 1) else None
 
 
 def parse_numbers(
-    text: Column, places: Places, role: str, decimal: str | None, separator: str = ","
-) -> np.ndarray:
-    if isinstance(text, np.ndarray):
-        return text
-    if decimal != "," and separator != ";":
-        try:
-            return check_range(text.cast(pa.float64()).to_numpy(), places, role)
-        except pa.ArrowInvalid:
-            pass
-    text = written = trimmed(text)
+    column: pa.Array, places: Places, role: str, decimal: str | None, separator: str = ","
+) -> NDArray[np.float64]:
+    if column.type in (pa.float16(), pa.float32()):
+        # As a float32, 0.6 is a little above 0.6. Its shortest spelling gives back the number.
+        column = column.cast(pa.float32()).cast(pa.string())
+        decimal = separator = "."
+    is_text = pa.types.is_string(column.type)
+    marks_matter = is_text and (decimal == "," or separator == ";")
+    numbers = None if marks_matter else cast_or_none(column, pa.float64())
+    if numbers is None:
+        numbers = _parse_written(as_text(column), places, role, decimal, separator)
+    values = numbers.to_numpy()
+    if (row := first_true(~(np.abs(values) < LARGEST))) is not None:
+        if np.isnan(values[row]):
+            raise missing_error(places.of(row), role)
+        raise InputError(
+            f"{places.of(row)}: the {role} is {values[row]}, but must be a number below "
+            f"{LARGEST:g}. Mend or remove it."
+        )
+    return values
+
+
+def _parse_written(
+    written: pa.Array, places: Places, role: str, decimal: str | None, separator: str
+) -> pa.Array:
+    """Numbers as people write them, with a decimal comma or with thousands in groups."""
+    if (row := first_true(is_missing(written, MISSING))) is not None:
+        raise missing_error(places.of(row), role)
+    text = pc.replace_substring(written, "\u2212", "-")
     decimal = decimal or _decimal_mark(text, places, role, separator)
     grouping = r"[,' \x{a0}\x{202f}]" if decimal == "." else r"[.' \x{a0}\x{202f}]"
     whole, mark = rf"(\d+|[1-9]\d{{0,2}}({grouping}\d{{3}})+)", re.escape(decimal)
-    pattern = rf"^[+-]?({whole}({mark}\d*)?|{mark}\d+)([eE][+-]?\d+)?$"
-    if (row := first_true(pc.invert(pc.match_substring_regex(text, pattern)))) is not None:
-        value = written[row].as_py()
-        fault = f"`{value[:40]}` is not a number" if value else "is missing"
+    pattern = rf"[+-]?({whole}({mark}\d*)?|{mark}\d+)([eE][+-]?\d+)?"
+    if (row := first_true(~matching(text, pattern))) is not None:
         raise InputError(
-            f"{places.of(row)}: the {role} {fault}. Mend or remove the line, or set "
-            f"`dataset.columns.{role}` to another column, or to `null` for none."
+            f"{places.of(row)}: the {role} `{written[row].as_py()[:40]}` is not a number. Mend or "
+            f"remove the line, or set `dataset.columns.{role}` to another column, or to `null`."
         )
     text = pc.replace_substring(pc.replace_substring_regex(text, rf"{grouping}|^\+", ""), ",", ".")
-    return check_range(text.cast(pa.float64()).to_numpy(), places, role)
+    return text.cast(pa.float64())
 
 
 def _decimal_mark(text: pa.Array, places: Places, role: str, separator: str) -> str:
     """`1,234` may be either of two numbers, unless some other value shows what the mark means."""
-    grouped = pc.match_substring_regex(text, r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$")
-    clear = text.filter(pc.invert(grouped))
+    grouped = matching(text, r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
     for decimal, other in (".,", ",."):
-        proof = rf"^[^{decimal}]*\d[{decimal}]\d+([eE].*)?$|[{other}]\d{{3}}[{other}]"
-        if pc.any(pc.match_substring_regex(clear, proof)).as_py():
+        proof = rf"[^{decimal}]*\d[{decimal}]\d+([eE].*)?|.*[{other}]\d{{3}}[{other}].*"
+        if (matching(text, proof) & ~grouped).any():
             return decimal
-    doubtful = grouped if separator == ";" else pc.and_(grouped, pc.match_substring(text, ","))
+    doubtful = grouped if separator == ";" else grouped & matching(text, ".*,.*")
     if (row := first_true(doubtful)) is not None:
         raise InputError(
             f"{places.of(row)}: the mark in the {role} `{text[row]}` may be a decimal mark or may "
             'group thousands. Set `dataset.decimal` to "." or ",".'
         )
     return "."
-
-
-def check_range(numbers: np.ndarray, places: Places, role: str) -> np.ndarray:
-    if len(numbers) and not -LARGEST < numbers.min() <= numbers.max() < LARGEST:
-        row = first_true(~(np.abs(numbers) < LARGEST)) or 0
-        raise InputError(
-            f"{places.of(row)}: the {role} is {numbers[row]}, but must be a number below "
-            f"{LARGEST:g}. Mend or remove it."
-        )
-    return numbers

@@ -1,0 +1,144 @@
+"""Ids are text. This module reads them, and numbers them in sorted order."""
+
+import unicodedata
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from typing import Any, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import DTypeLike, NDArray
+
+from recsys_cli.data.read.table import Places, first_true, to_arrow
+from recsys_cli.data.read.values import as_text, cast_or_none, is_missing, matching, missing_error
+from recsys_cli.kernels.sparse import indptr_of
+from recsys_cli.support import threads
+from recsys_cli.support.errors import InputError
+
+Ids: TypeAlias = NDArray[np.uint32] | pa.DictionaryArray
+"""Numbers where every id is a plainly written number, which is much quicker to index."""
+
+
+def parse_ids(column: pa.Array, places: Places, role: str, markers: Collection[str]) -> Ids:
+    """`markers` are the spellings of a missing id."""
+    if pa.types.is_floating(column.type):
+        column = _without_point(column, places, role)
+    if (numbers := _plain_numbers(column)) is not None:
+        return numbers
+    encoded = column.dictionary_encode("encode")
+    names, indices = as_text(encoded.dictionary), encoded.indices.to_numpy()
+    if (row := first_true(is_missing(names, markers)[indices])) is not None:
+        raise missing_error(places.of(row), role)
+    if (row := first_true(np.asarray(pc.match_substring(names, "\n"))[indices])) is not None:
+        raise InputError(
+            f"{places.of(row)}: the {role} runs over several lines. Look for a stray quote, or "
+            "set `dataset.quotes: false`."
+        )
+    return pa.DictionaryArray.from_arrays(encoded.indices, names, safe=False)
+
+
+def _without_point(column: pa.Array, places: Places, role: str) -> pa.Array:
+    """One missing id turns a DataFrame's column into floats. The id 7.0 was then 7."""
+    values = column.to_numpy(zero_copy_only=False)
+    if (row := first_true(np.abs(values) > 2.0 ** (np.finfo(values.dtype).nmant + 1))) is not None:
+        raise InputError(
+            f"{places.of(row)}: the {role} {values[row]:g} is a float that has lost digits. "
+            "Store the ids as text or as integers."
+        )
+    whole = cast_or_none(column, pa.int64())
+    spellings = (np.format_float_positional(value, trim="-") for value in values)
+    return pa.array(spellings, pa.string()) if whole is None else whole
+
+
+def _plain_numbers(column: pa.Array) -> NDArray[np.uint32] | None:
+    """The ids as numbers, if that loses nothing: `007` and `0x7` are not 7."""
+    is_text = pa.types.is_string(column.type)
+    numbers = cast_or_none(column, pa.uint32())
+    if numbers is None or not len(column) or not (is_text or pa.types.is_integer(column.type)):
+        return None
+    if is_text:
+        _, offsets, content = column.buffers()
+        ends = np.frombuffer(offsets, np.int32)[column.offset :][: len(column) + 1]
+        odd = np.flatnonzero(np.frombuffer(content, np.uint8).take(ends[:-1]) <= ord("0"))
+        if np.any(ends[odd + 1] - ends[odd] > 1):
+            return None
+    return numbers.to_numpy()
+
+
+def join(pieces: list[Any], kind: DTypeLike = None, convert: Callable = np.asarray) -> NDArray[Any]:
+    """Concatenate the converted pieces. The list is emptied as it goes, to save memory."""
+    starts = indptr_of(np.array([len(piece) for piece in pieces]))
+    whole = np.empty(starts[-1], kind or np.result_type(*{piece.dtype for piece in pieces}))
+
+    def move(n: int) -> None:
+        whole[starts[n] : starts[n + 1]], pieces[n] = convert(pieces[n]), None
+
+    threads.each(move, range(len(pieces)))
+    pieces.clear()
+    pa.default_memory_pool().release_unused()
+    return whole
+
+
+def index_ids(pieces: list[Ids]) -> tuple[pa.Array, NDArray[np.uint32]]:
+    """The distinct ids in sorted order, and each row's index among them. Empties `pieces`."""
+    if all(isinstance(piece, np.ndarray) for piece in pieces):
+        largest = max(int(piece.max()) for piece in pieces)
+        if largest < 4 * sum(map(len, pieces)) + 100_000:
+            present = np.zeros(largest + 1, bool)
+            for piece in pieces:
+                present.put(piece, True)
+            ranks = np.cumsum(present, dtype=np.uint32) - np.uint32(1)
+            ids = to_arrow(np.flatnonzero(present)).cast(pa.string())
+            return ids, join(pieces, np.uint32, ranks.take)
+    encoded = threads.each(_as_dictionary, pieces)
+    pieces.clear()
+    spellings = pa.concat_arrays([piece.dictionary for piece in encoded]).dictionary_encode()
+    distinct = composed(spellings.dictionary).dictionary_encode()
+    order = _sorted_order(distinct.dictionary)
+    ranks = np.argsort(order.to_numpy()).astype(np.uint32)[distinct.indices.to_numpy()]
+    sizes = np.cumsum([len(piece.dictionary) for piece in encoded])
+    tables = np.split(ranks[spellings.indices.to_numpy()], sizes[:-1])
+    encoded = [to_arrow(table).take(piece.indices) for table, piece in zip(tables, encoded)]
+    return distinct.dictionary.take(order), join(encoded, np.uint32)
+
+
+def _as_dictionary(ids: Ids) -> pa.DictionaryArray:
+    if not isinstance(ids, np.ndarray):
+        return ids
+    encoded = to_arrow(ids).dictionary_encode()
+    return pa.DictionaryArray.from_arrays(encoded.indices, encoded.dictionary.cast(pa.string()))
+
+
+def composed(names: pa.Array) -> pa.Array:
+    """The names in Unicode's form NFC, in which `é` has only one spelling."""
+    if np.all(pc.string_is_ascii(names).to_numpy(zero_copy_only=False)):
+        return names
+    return pa.array([unicodedata.normalize("NFC", name) for name in names.to_pylist()])
+
+
+def _sorted_order(names: pa.Array) -> pa.Array:
+    """By value if all are integers (`7.0` too), and then by text, which tells `007` from `7`."""
+    keys = {"text": names}
+    if matching(names, r"[+-]?[0-9]{1,60}(\.0*)?").all():
+        with suppress(pa.ArrowInvalid):
+            keys = {"value": names.cast(pa.decimal256(76, 0))} | keys
+    return pc.sort_indices(pa.table(keys), [(key, "ascending") for key in keys])
+
+
+def respelled(ids: pa.Array) -> list[str]:
+    """In a column of numbers, an id that a program has rewritten as a float, if that does harm.
+
+    That is `7.0` together with `7`, or `1.23457E+11`, which has lost digits.
+    """
+    points = matching(ids, r"-?\d+\.0+")
+    rounded = matching(ids, r"\d(\.\d+)?[eE]\+\d+")
+    if not (points | rounded).any() or matching(ids, r"-?\d[\d.eE+]*").mean() <= 0.5:
+        return []
+    if rounded.any():
+        return [ids[first_true(rounded)].as_py()]
+    spellings: dict[str, str] = {}
+    for name in ids.filter(points | matching(ids, r"-?\d+")).to_pylist():
+        if (other := spellings.setdefault(name.partition(".")[0], name)) != name:
+            return [other, name]
+    return []
