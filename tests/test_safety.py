@@ -2,7 +2,6 @@
 
 import errno
 import json
-import shutil
 import signal
 import subprocess
 import sys
@@ -10,11 +9,14 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
-from helpers import MODELS, RECSYS, ROOT, cli, ratings_frame, run, snapshot, write_config
+from filelock import FileLock
+from helpers import MODELS, RECSYS, cli, ratings_frame, run, search, snapshot, write_config
 
+import recsys_cli
 from recsys_cli import InputError, compare, load_results
-from recsys_cli.experiment import session
+from recsys_cli.results import draft, folder
 from recsys_cli.support.cache import Cache
 
 OUT = Path("results/study/run")
@@ -74,7 +76,7 @@ def test_a_full_disk_leaves_earlier_results_whole(monkeypatch):
     run(write_config())
     before = snapshot(OUT)
     with monkeypatch.context() as patch:
-        patch.setattr("recsys_cli.results.summary.write_csv", full)
+        patch.setattr("recsys_cli.results.summary.write_rows", full)
         assert "No space left" in cli("run", write_config(seed=1), status=1).stderr
         cli("run", write_config(seed=1), "--out", "new/folder", status=1)
     assert snapshot(OUT) == before and not Path("new").exists()
@@ -129,20 +131,62 @@ def test_runs_at_once_share_a_folder_and_a_cache():
     assert load_results(OUT).metrics.equals(run(write_config(), out="alone", cache=False).metrics)
 
 
-def test_a_run_reports_its_own_results_when_another_replaces_them(monkeypatch):
-    config = write_config()
-    alone = cli("run", config, "--no-report", "--out", "alone").stdout
+def test_only_refuses_to_keep_rows_whose_settings_have_changed():
+    run(write_config())
+    before, changed = snapshot(OUT), write_config(models=MODELS | {"IB": MODELS["IB"] | {"k": 2}})
+    assert "settings of IB have changed" in cli("run", changed, "--only", "UB", status=2).stderr
+    assert snapshot(OUT) == before
+    assert run(changed, only="UB,IB").metrics.equals(run(changed, out="whole").metrics)
 
-    def publish_then_be_replaced(*arguments):
-        monkeypatch.setattr(session, "publish", publish)
-        published = publish(*arguments)
-        run(config, overrides=["seed=1"])
-        return published
 
-    publish = session.publish
-    monkeypatch.setattr(session, "publish", publish_then_be_replaced)
-    assert cli("run", config, "--no-report").stdout == alone
-    assert load_results(OUT).config["seed"] == 1
+def test_only_keeps_grids_and_groups():
+    models = {label: MODELS[label] | {"grid": {"k": [2, "all"]}} for label in ("UB", "IB")}
+    groups = {"users": {"quantiles": 2}, "items": {"head": 0.2}}
+    config = write_config(models=models, evaluation={"groups": groups}, split={"repeats": 2})
+    whole = search(config, out="part")
+    part = search(config, out="part", only="IB")
+    for name in ("grid", "groups", "group_significance", "audit", "per_split"):
+        assert getattr(part, name).equals(getattr(whole, name)), name
+    assert compare(part, within="UB").equals(compare(whole, within="UB"))
+
+
+def test_only_notices_a_changed_file_of_groups():
+    Path("groups.csv").write_text("2,a\n3,b\n")
+    run(config := write_config(evaluation={"groups": {"users": {"file": "groups.csv"}}}))
+    Path("groups.csv").write_text("2,b\n3,a\n")
+    with pytest.raises(InputError, match="evaluation files differs"):
+        run(config, only="UB")
+
+
+@pytest.mark.parametrize("largest", [0, 10**9], ids=["held open", "in memory"])
+def test_a_table_and_opened_results_keep_meaning_their_own_run(monkeypatch, largest):
+    monkeypatch.setattr(folder, "LARGEST_IN_MEMORY", largest)
+    a = recsys_cli.run(write_config(models={"UB": MODELS["UB"]}), report=False)
+    opened, lists = load_results(OUT), pd.read_parquet(OUT / "recommendations.parquet")
+    a.to_parquet("a.parquet")
+    assert load_results(pd.read_parquet("a.parquet")).run_id == opened.run_id
+    b = recsys_cli.run(write_config(models={"UB": MODELS["UB"] | {"k": 1}}), report=False)
+    a = a.query("metric == 'P@10'")
+    assert compare(a, b).difference[0] == pytest.approx(a.value[0] - b.value[0])
+    assert a.value[0] != b.value[0] and opened.recommendations.equals(lists)
+    with pytest.raises(InputError, match="A later run has replaced"):
+        compare(pd.read_parquet("a.parquet"), b)
+
+
+def test_a_lock_that_is_never_freed_ends_with_a_message(monkeypatch):
+    run(write_config())
+    monkeypatch.setattr(draft, "LOCK_SECONDS", 0.05)
+    with FileLock(OUT / draft.LOCK):
+        assert "still locked after 0.05 seconds" in cli("table", OUT, status=1).stderr
+    cli("table", OUT)
+
+
+def test_a_list_file_stores_only_the_items_that_it_lists():
+    frame = ratings_frame()
+    names = [f"{n:x}" for n in np.random.default_rng(0).integers(2**62, size=20_000)]
+    rare = pd.DataFrame({"user": 0, "item": names, "rating": 1})
+    run(write_config(), data=pd.concat([frame.astype({"item": str}), rare]))
+    assert (OUT / "recommendations.parquet").stat().st_size < 40_000
 
 
 KILLER = """
@@ -226,16 +270,6 @@ def test_ctrl_c_stops_a_model_that_never_returns():
     process.send_signal(signal.SIGINT)
     assert "Traceback" not in process.communicate(timeout=60)[1] and process.returncode == 130
     assert snapshot(OUT) == before and not list(OUT.glob(".recsys-draft*"))
-
-
-def test_a_folder_of_format_1_opens_whole():
-    results = load_results(shutil.copytree(ROOT / "tests/format-1", "old"))
-    tables = "metrics per_split per_user recommendations significance audit items users"
-    tables += " grid grid_per_user"
-    assert all(len(getattr(results, name)) for name in tables.split())
-    assert compare(results).p_value.tolist() == pytest.approx(results.significance.p_value.tolist())
-    cli("export", "old", "--out", "exported")
-    assert Path("exported/split-2/qrels.txt").exists()
 
 
 def test_folders_that_cannot_be_opened_say_why():

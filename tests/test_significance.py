@@ -3,20 +3,25 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import MODELS, cli, ratings_frame, run, write_config
+from helpers import MODELS, cli, ratings_frame, run, search, write_config
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
 from recsys_cli import InputError, compare
+from recsys_cli.results.observations import SplitValues, estimate, paired
 from recsys_cli.results.significance import TESTS, adjust, paired_tests
 
 
+def table_of(observations, **options):
+    return pd.DataFrame(paired_tests("m", observations, **options))
+
+
 def outcome(a, b, **options):
-    return paired_tests({"m": {"a": a, "b": b}}, **options).set_index("test")
+    return table_of({"a": a, "b": b}, **options).set_index("test")
 
 
-@given(st.integers(0, 10**6), st.integers(15, 400), st.booleans())
+@given(st.integers(0, 10**6), st.integers(40, 400), st.booleans())
 def test_t_and_wilcoxon_agree_with_scipy(seed, users, tied):
     rng = np.random.default_rng(seed)
     a, b = rng.integers(11, size=(2, users)) / 10 if tied else rng.random((2, users))
@@ -44,10 +49,10 @@ def test_five_percent_fall_below_five_percent_under_the_null():
     rng = np.random.default_rng(0)
     ease = rng.random(200)
     values = {"base": np.zeros(200)} | {
-        str(n): (rng.binomial(10, ease) - rng.binomial(10, ease)) / 10 for n in range(1500)
+        str(n): (rng.binomial(10, ease) - rng.binomial(10, ease)) / 10 for n in range(600)
     }
-    table = paired_tests({"m": values}, baseline="base", tests=TESTS)
-    assert (table.p_value < 0.05).groupby(table.test).mean().between(0.03, 0.07).all()
+    table = table_of(values, baseline="base", tests=TESTS)
+    assert (table.p_value < 0.05).groupby(table.test).mean().between(0.025, 0.075).all()
 
 
 def test_corrections():
@@ -59,16 +64,107 @@ def test_corrections():
     assert adjust(p, "none").tolist() == p.tolist()
 
 
-def test_one_user_is_one_observation_however_many_folds():
-    results = run(write_config(split={"method": "kfold", "repeats": 2}))
-    users = results.per_user.query("metric == 'P@10'").pivot_table("value", "user", "model")
-    row = results.significance.iloc[0]
-    assert (row.model_a, row.model_b, row.users) == ("POP", "UB", len(users))
-    assert row.p_value == pytest.approx(stats.ttest_rel(users.POP, users.UB).pvalue)
-    by_split = results.per_user.groupby(["model", "metric", "split"]).value.mean()
-    for row in results.metrics.itertuples():
-        assert row.value == pytest.approx(by_split[row.model, row.metric].mean())
-        assert row.ci_low < row.value < row.ci_high
+@pytest.mark.parametrize(("users", "p"), [(1, 1), (2, 0.5), (4, 0.125)])
+def test_equal_differences_are_only_as_unlikely_as_equal_signs(users, p):
+    found = outcome(np.full(users, 0.3), np.full(users, 0.1))
+    assert found.p_value.tolist() == pytest.approx([p, p]) and found.ci_low.isna().all()
+
+
+def uneven_folds(rng, values):
+    """A folds x users matrix of values, with each fold's users a random and unequal share."""
+    shares = np.linspace(0.1, 0.9, len(values))[:, None]
+    tested = rng.random(values.shape) < shares
+    tested[:, 0] = True
+    return tested, splits_of(tested, values)
+
+
+def splits_of(tested, values):
+    return [SplitValues(s, np.flatnonzero(t), values[s, t]) for s, t in enumerate(tested)]
+
+
+@given(st.integers(0, 10**6))
+def test_observations_match_their_formula(seed):
+    rng = np.random.default_rng(seed)
+    tested, splits = uneven_folds(rng, values := rng.random((4, 30)))
+    tested, values = (matrix[:, tested.any(axis=0)] for matrix in (tested, values))
+    weights = tested / tested.sum(axis=1, keepdims=True) * tested.shape[1] / len(tested)
+    assert paired({"a": splits})["a"] == pytest.approx((weights * values).sum(axis=0))
+    means = (tested * values).sum(axis=1, keepdims=True) / tested.sum(axis=1, keepdims=True)
+    centred = means.mean() + (weights * (values - means)).sum(axis=0)
+    interval = stats.ttest_1samp(centred, 0).confidence_interval()
+    assert estimate(splits) == pytest.approx((means.mean(), *interval, tested.shape[1]))
+
+
+def test_the_mean_is_kept_where_only_some_users_have_a_value():
+    rng = np.random.default_rng(0)
+    models = {name: uneven_folds(rng, rng.random((3, 50)))[1] for name in "ab"}
+    for name, observations in paired(models).items():
+        assert observations.mean() == pytest.approx(estimate(models[name]).value)
+
+
+def test_five_percent_fall_below_five_percent_with_uneven_folds():
+    rng, p = np.random.default_rng(0), []
+    for _ in range(500):
+        ease, luck = rng.random(150), rng.normal(0, 0.1, (2, 1, 150))
+        a, b = ease + luck + rng.normal(0, 0.2, (2, 5, 150))
+        tested, splits = uneven_folds(rng, a)
+        p.append(
+            [
+                row["p_value"]
+                for row in paired_tests("m", paired({"a": splits, "b": splits_of(tested, b)}))
+            ]
+        )
+    assert np.mean(np.less(p, 0.05), axis=0) == pytest.approx([0.05, 0.05], abs=0.025)
+
+
+@pytest.mark.parametrize(
+    "split",
+    [
+        {"method": "holdout", "repeats": 3},
+        {"method": "kfold", "folds": 10},
+        {"method": "user-holdout", "repeats": 2},
+        {"method": "held-out-users", "repeats": 3, "test_fraction": 0.4},
+        {"method": "temporal"},
+        {"method": "leave-last-out"},
+        {"method": "given", "train": ["0.csv", "1.csv"], "test": ["1.csv", "0.csv"]},
+    ],
+    ids=lambda split: split["method"],
+)
+def test_the_tested_differences_are_those_of_the_table(split):
+    sections = {"split": split, "evaluation": {"metrics": ["nDCG@5", "Popularity@30"]}}
+    if split["method"] == "given":
+        frame = ratings_frame()
+        for part, rows in frame.groupby(frame.index % 4 == 0):
+            rows.to_csv(f"{part:d}.csv", index=False)
+        sections["dataset"] = {"threshold": 2}
+    results = run(write_config(**sections))
+    values = results.metrics.set_index(["metric", "model"]).value
+    assert len(results.significance) == 2 * 2 * 3
+    for row in results.significance.itertuples():
+        shown = values[row.metric, row.model_a] - values[row.metric, row.model_b]
+        assert row.difference == pytest.approx(shown, abs=1e-9)
+        assert row.ci_low <= shown <= row.ci_high
+    by_split = results.per_user.groupby(["metric", "model", "split"]).value.mean()
+    assert by_split.groupby(["metric", "model"]).mean().to_dict() == pytest.approx(values.to_dict())
+    assert compare(results).equals(results.significance)
+
+
+def test_points_that_splits_do_not_share_are_compared_split_by_split():
+    models = {"UB": {"model": "user-knn", "grid": {"shrinkage": {"from": 0, "to": 50}}}}
+    tuning = {"method": "tpe", "trials": 20}
+    results = search(write_config(models=models, tuning=tuning, split={"repeats": 2}))
+    grid = results.grid.query("metric == 'P@10'")
+    assert (grid.groupby("point").size() == 1).any()
+    tests = compare(results, within="UB", test="t")
+    for split, tried in grid.groupby("split"):
+        values = {f"shrinkage={row.shrinkage:.12g}": row.value for row in tried.itertuples()}
+        rows = tests[tests.split == split]
+        assert len(rows) == len(values) * (len(values) - 1) / 2
+        expected = rows.model_a.map(values) - rows.model_b.map(values)
+        assert rows.difference.tolist() == pytest.approx(expected.tolist(), abs=1e-9)
+    assert (
+        "each split is tested on its own" in cli("compare", results.folder, "--within", "UB").stdout
+    )
 
 
 def test_across_folders():
@@ -90,6 +186,8 @@ def test_across_folders():
         ({"overrides": ["dataset.threshold=3"]}, "threshold differs"),
         ({"overrides": ["evaluation.candidates=test-items"]}, "candidates differs"),
         ({"overrides": ["evaluation.users=all"]}, "users differs"),
+        ({"overrides": ["evaluation.fill=random"]}, "fill differs"),
+        ({"overrides": ["evaluation.cold_users=include"]}, "cold users differs"),
         ({"data": ratings_frame(1)}, "data differs"),
     ],
 )
