@@ -187,10 +187,25 @@ def test_across_folders():
         ({"overrides": ["evaluation.candidates=test-items"]}, "candidates differs"),
         ({"overrides": ["evaluation.users=all"]}, "users differs"),
         ({"overrides": ["evaluation.fill=random"]}, "fill differs"),
-        ({"overrides": ["evaluation.cold_users=include"]}, "cold users differs"),
         ({"data": ratings_frame(1)}, "data differs"),
     ],
 )
 def test_unlike_folders_are_refused(change, named):
     with pytest.raises(InputError, match=named):
         compare(run(write_config(), out="a"), run(write_config(), out="b", **change))
+
+
+def test_settings_matter_only_where_they_change_the_task():
+    def pair(change, **options):
+        return run(config, out="a", **options), run(config, out="b", overrides=[change], **options)
+
+    config, frame = write_config(), ratings_frame()
+    assert len(compare(*pair("evaluation.cold_users=include")))
+    newcomers = pd.DataFrame({"user": range(100, 130), "item": 0, "rating": 5})
+    with pytest.raises(InputError, match="cold users differs"):
+        compare(*pair("evaluation.cold_users=include", data=pd.concat([frame, newcomers])))
+    config = write_config(split={"method": "temporal"})
+    assert len(compare(*pair("seed=1")))
+    config = write_config(split={"method": "temporal"}, evaluation={"candidates": {"sampled": 5}})
+    with pytest.raises(InputError, match="candidates differs"):
+        compare(*pair("seed=1"))

@@ -36,7 +36,7 @@ def compiled(*fragments):
     """The log of pdflatex on a two-column ACM paper."""
     if not shutil.which("pdflatex") or not subprocess.getoutput("kpsewhich acmart.cls"):
         pytest.skip("needs pdflatex with acmart")
-    start = r"\documentclass[sigconf]{acmart}\begin{document}\twocolumn Text."
+    start = r"\documentclass[sigconf]{acmart}\title{T}\begin{document}\twocolumn Text."
     Path("paper.tex").write_text("\n".join([start, *fragments, r"\end{document}"]))
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "paper.tex"]
     done = subprocess.run(command, capture_output=True, text=True, errors="replace")
@@ -206,7 +206,7 @@ def test_display_names_show_their_maths():
 
 def test_any_label_compiles_and_every_table_fits_the_page():
     metrics = [f"{name}@{n}" for name in ("P", "R", "nDCG") for n in (5, 10)]
-    models = MODELS | {"σ Δ ≥ 中": {"model": "item-knn", "grid": "auto"}}
+    models = MODELS | {"σ Δ ≥ 中": {"model": "item-knn", "grid": {"k": {"from": 1, "to": 500, "log": True}}}}
     conditions = {name: {"seed": n} for n, name in enumerate(["[ä]", "50% & b", "c_d"])}
     sections = {"evaluation": {"metrics": metrics, "groups": GROUPS}, "split": {"repeats": 2}}
     config = write_config(
@@ -225,7 +225,8 @@ def test_any_label_compiles_and_every_table_fits_the_page():
     ]
     fragments += [path.read_text() for path in Path("all/c_d").glob("*.tex")]
     codes = [*range(32, 0x500), *range(0x1E00, 0x2300), *range(0xFB00, 0xFB07), 0x1F600]
-    fragments += [f"{escape.latex(chr(code))} " for code in codes if chr(code).isprintable()]
+    text = " ".join(filter(str.isprintable, map(chr, codes)))
+    fragments.append(Table(["x"], [], [text], caption="$1 " * 99).latex())
     rng, tokens = np.random.default_rng(0), [*"^_{}ax'σ<", r"\hat", r"\mathcal", r"\log", r"\,"]
     names = [f"${' '.join(rng.choice(tokens, 4))}$" for _ in range(1500)]
     formulas = [name for name in names if any(part.tex for part in maths.parts(name))]

@@ -18,13 +18,14 @@ _LATEX = {mark: "\\" + mark for mark in "&%$#_{}"} | {
     "[": "{[}",  # After a row's end, these two would be read as its arguments.
     "*": "{*}",
     '"': "''",
-    "`": r"\textasciigrave{}",
+    "`": r"\`{}",
+    **dict(zip("§¶£°©®€", (r"$\S$", r"$\P$", r"$\pounds$", r"$^\circ$", "(c)", "(R)", "EUR"))),
     **dict(zip("–—‘’“”−\u00a0", ("--", "---", "`", "'", "``", "''", "$-$", "~"))),
     **dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo")),
     **{character: f"$\\{name}$" for character, name in COMMANDS.items()},
 }
-_NAMED = "ss ae AE oe OE o O l L i S P pounds copyright textregistered textdegree texteuro"
-_LATEX |= {mark: f"\\{name}{{}}" for mark, name in zip("ßæÆœŒøØłŁı§¶£©®°€", _NAMED.split())}
+_NAMED = "ss ae AE oe OE o O l L i"
+_LATEX |= {mark: f"\\{name}{{}}" for mark, name in zip("ßæÆœŒøØłŁı", _NAMED.split())}
 _ACCENTS = dict(
     zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=u.\"rHvc")
 )

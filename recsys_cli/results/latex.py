@@ -46,6 +46,9 @@ def typeset(table: "Table") -> str:
     if table.notes:
         notes = escape.latex(" ".join(table.notes))
         lines.append(rf"\parbox{{\linewidth}}{{\footnotesize\raggedright {notes}}}")
+    if any(r"\$" in line for line in lines):
+        # Where the text dollar is a bitmap font, it stops a document that loads microtype.
+        lines.insert(1, r"\def\${\ensuremath{\mathdollar}}")
     needs = rf"% Needs \usepackage{{{packages}}}"
     return "\n".join([needs, *lines, rf"\end{{{environment}}}"]) + "\n"
 

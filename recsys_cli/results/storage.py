@@ -78,7 +78,6 @@ def read_csv(file: pa.NativeFile) -> "pd.DataFrame":
         converters=dict.fromkeys(LABELS, escape.from_spreadsheet),
         keep_default_na=False,
         na_values=[""],
-        float_precision="round_trip",
     )
 
 
