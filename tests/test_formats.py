@@ -48,7 +48,7 @@ def test_a_run_with_cold_users_is_not_compared_across_formats(cold_users):
     config = old.config | {"dataset": {"threshold": 2}}
     config["evaluation"]["cold_users"] = cold_users
     new = run(config, data=pd.read_parquet("format-1/data.parquet"))
-    with pytest.raises(InputError, match="treatment of cold users differs.*earlier release"):
+    with pytest.raises(InputError, match=r"treatment of cold users differs.*earlier release"):
         compare(old, new)
     with pytest.raises(InputError, match="format differs"):
         run(config, data=pd.read_parquet("format-1/data.parquet"), out="format-1", only="POP")

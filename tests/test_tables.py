@@ -206,7 +206,9 @@ def test_display_names_show_their_maths():
 
 def test_any_label_compiles_and_every_table_fits_the_page():
     metrics = [f"{name}@{n}" for name in ("P", "R", "nDCG") for n in (5, 10)]
-    models = MODELS | {"σ Δ ≥ 中": {"model": "item-knn", "grid": {"k": {"from": 1, "to": 500, "log": True}}}}
+    models = MODELS | {
+        "σ Δ ≥ 中": {"model": "item-knn", "grid": {"k": {"from": 1, "to": 500, "log": True}}}
+    }
     conditions = {name: {"seed": n} for n, name in enumerate(["[ä]", "50% & b", "c_d"])}
     sections = {"evaluation": {"metrics": metrics, "groups": GROUPS}, "split": {"repeats": 2}}
     config = write_config(

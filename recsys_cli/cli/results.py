@@ -62,6 +62,7 @@ def compare(folders: tuple[Path, ...], layout: str, **options: Any) -> None:
 @click.option("--ours", multiple=True, metavar="LABEL", help="Show its gain over the best other.")
 @click.option("--spread", is_flag=True, help="Show the standard deviation over splits.")
 @click.option("--published", is_flag=True, help="Show the config's `reference` values too.")
+@click.option("--brief", is_flag=True, help="Leave the data and protocol out of the notes.")
 @click.option("--caption", metavar="TEXT", help="LaTeX's caption.")
 @click.option("--label", metavar="KEY", help="LaTeX's label.")
 @_format_option

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 # Widths are in points, for ACM's two-column pages and their \small type.
 COLUMN, PAGE = 241, 506
 CHARACTER, PADDING = 4.1, 8
-PARAGRAPH = 150
+PARAGRAPH = 130
 """Longer text is broken into lines."""
 _MARKS = {"†": r"\dagger", "*": r"\ast"}
 
@@ -27,7 +27,7 @@ def typeset(table: "Table") -> str:
         widths[run[-1]] += max(CHARACTER * len(title) + PADDING - sum(widths[c] for c in run), 0)
     environment, room = ("table", COLUMN) if sum(widths) <= 1.05 * COLUMN else ("table*", PAGE)
     panels = [list(range(len(widths)))]
-    if sum(widths) > 1.15 * PAGE:
+    if sum(widths) > 1.15 * PAGE and sum(widths[: table.text_columns]) < 0.6 * PAGE:
         panels = table.panels(widths, PAGE)
     lines = [rf"\begin{{{environment}}}", rf"\caption{{{escape.latex(table.caption)}}}"]
     if table.label:

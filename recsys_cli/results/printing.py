@@ -47,15 +47,15 @@ def labels_of(opened: Sequence[Results | Overview]) -> set[str]:
     return {label for run in runs for label in (*run.labels, *run.record.config.reference)}
 
 
-def sources_of(opened: Sequence[Results | Overview]) -> Sources:
+def sources_of(opened: Sequence[Results | Overview], join: bool = True) -> Sources:
     """A title for each condition, and for each set of folders that did the same task."""
     shared: list[list[Results]] = []
     places: list[list[Results] | Overview] = []
     for one in opened:
         if isinstance(one, Overview):
             places.append(one)
-        elif runs := next((runs for runs in shared if all(_joins(one, r) for r in runs)), None):
-            runs.append(one)
+        elif join and (alike := [runs for runs in shared if all(_joins(one, r) for r in runs)]):
+            alike[0].append(one)
         else:
             shared.append([one])
             places.append(shared[-1])
@@ -97,7 +97,7 @@ def table_of(
     opened: Sequence[Results | Overview], kind: str, choices: Choices
 ) -> tuple[Table, list[Row]]:
     """One table of a kind, and its content as rows for a CSV file."""
-    sources = sources_of(opened)
+    sources = sources_of(opened, join=kind != "groups")
     runs = list(chain.from_iterable(sources.values()))
     allowed = {"tuning": ["models"], "agreement": ["metrics"], "datasets": []}.get(kind)
     for option, value in vars(choices).items():

@@ -2,7 +2,12 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from recsys_cli.evaluation.captions import describe_protocol, describe_selection
+from recsys_cli.evaluation.captions import (
+    NOT_COMPARABLE,
+    describe_protocol,
+    describe_selection,
+    is_sampled,
+)
 from recsys_cli.results.folder import Results
 from recsys_cli.results.layout import Cell
 from recsys_cli.results.manifest import Manifest
@@ -27,18 +32,26 @@ def require_labels(asked: Collection[str], known: Collection[str]) -> None:
 
 def protocol(results: Results, labels: Collection[str] = ()) -> list[str]:
     """Data, split and evaluation, and what to know about the rows of `labels` (default: all)."""
-    record = results.record
-    config, data = results.config, record.data
+    record, config, data = results.record, results.config, results.record.data
     shuffled = ", users shuffled" if config["dataset"].get("shuffle") else ""
-    models = {k: model for k, model in record.models.items() if k in labels or not labels}
-    short = {label: model.short_lists for label, model in models.items()}
+    short = {k: m.short_lists for k, m in record.models.items() if k in labels or not labels}
     splits = [split.model_dump() for split in record.splits]
-    if record.format_version == 1:  # Its cold users were treated otherwise: see below.
+    if record.format_version == 1:  # Its cold users were treated otherwise, as a caveat says.
         splits = [split | {"cold_users": 0} for split in splits]
-    return [
+    lines = [
         f"Data: {data.title} ({data.size}){shuffled}; "
         f"ratings above {config['dataset']['threshold']:g} are relevant.",
         *describe_protocol(config, splits, record.users, short),
+        *caveats(results, labels),
+    ]
+    return list(dict.fromkeys(lines))
+
+
+def caveats(results: Results, labels: Collection[str] = ()) -> list[str]:
+    """The part of `protocol` without which a table would mislead."""
+    record = results.record
+    return [
+        *([NOT_COMPARABLE] if is_sampled(record.config.evaluation) else []),
         *_selection(record, [label for label in record.labels if label in labels or not labels]),
         *_earlier_release(record),
         *(f"Skipped {label}: {why.rstrip('.')}." for label, why in record.skipped.items()),
@@ -92,10 +105,11 @@ def _earlier_release(record: Manifest) -> list[str]:
     return [f"An earlier release made these values, and {' and '.join(faults)}. Run it again."]
 
 
-def shared_notes(sources: Sources, labels: Collection[str] = ()) -> list[str]:
+def shared_notes(sources: Sources, labels: Collection[str], brief: bool) -> list[str]:
     """The notes that hold for all titles come once, and then each title's own."""
+    notes_of = caveats if brief else protocol
     by_title = {
-        title: list(dict.fromkeys(note for results in runs for note in protocol(results, labels)))
+        title: list(dict.fromkeys(note for results in runs for note in notes_of(results, labels)))
         for title, runs in sources.items()
     }
     lists = list(by_title.values())

@@ -27,6 +27,8 @@ class Choices:
     spread: bool = False
     published: bool = False
     """Whether models' published values stand beside their measured ones."""
+    brief: bool = False
+    """Whether the notes leave out the description of data and protocol."""
 
 
 EVERYTHING = Choices()
@@ -131,7 +133,8 @@ class Scores:
                 add(column.span, "published", cells + [Cell("")] * len(footer))
         if not any(table.spans):
             table.spans = []
-        table.notes = shared_notes(self.sources, self.names) + self._legend(table)
+        table.notes = shared_notes(self.sources, self.names, self.choices.brief)
+        table.notes += self._legend(table)
         self._caption(table)
         return table
 
@@ -197,6 +200,7 @@ def scores(sources: Sources, choices: Choices) -> Scores:
 
 
 def group_scores(sources: Sources, choices: Choices) -> Scores:
+    """Each title must have a single run, as groups are tested within a folder."""
     grouped = {t: runs for t, runs in sources.items() if "groups.csv" in runs[0].record.files}
     if not grouped:
         raise InputError("These results have no groups. Set `evaluation.groups`, and run again.")
