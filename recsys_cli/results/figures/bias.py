@@ -91,7 +91,10 @@ def data_charts(sources: list[Source]) -> Iterator[Chart]:
             for look, (column, name) in enumerate(_CURVES.items())
         ]
         x_name = "Items, from most to least rated"
-        distributions.append(Panel(curves, x_name, "Training ratings", source.condition))
+        y_range = 0, 1.03 * items["ratings"].max()
+        distributions.append(
+            Panel(curves, x_name, "Training ratings", source.condition, y_range=y_range)
+        )
         x, y = items["mean_rating"], items["popularity"]
         cloud = Series("Items", "cloud", x, y, details={"item": items["item"]})
         names = _AXES["mean_rating"], _AXES["popularity"]

@@ -20,16 +20,16 @@ Floats = NDArray[np.float64]
 _COLORS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#555555"]
 _MARKERS = "os^DvPX<>"
 _DASHES = ["-", "--", "-.", ":"]
-_HATCHES = ["", "////", "", "....", "\\\\\\\\", "xxxx"]
+_HATCHES = ["", "", "////", "", "\\\\\\\\"]
 _MOST_MARKERS = 30
 _MOST_VECTOR_DOTS = 5000
-_SPOTS_PER_INCH = 100
+_SPOTS_PER_INCH = 60
 
 
 def _color(series: Series) -> Any:
     if series.shade is None:
         return _COLORS[series.look % len(_COLORS)]
-    return colormaps["viridis"](0.88 - 0.78 * series.shade)
+    return colormaps["viridis"](0.92 - 0.62 * series.shade)
 
 
 def _line_look(series: Series) -> dict[str, Any]:
@@ -103,12 +103,14 @@ def spread(axes: Axes, series: Series, x: Floats) -> Artist:
     return axes.plot(x, series.y, **_line_look(series) | {"linestyle": "none", "markersize": 4})[0]
 
 
-def cloud(axes: Axes, series: Series, x: Floats) -> Artist:
+def cloud(axes: Axes, series: Series, x: Floats, inches: float) -> Artist:
     """Very many dots. Those that would fall on the same spot are drawn once."""
     known = ~np.isnan(x + series.y)
     x, y = x[known], series.y[known]
-    spots = int(_SPOTS_PER_INCH * axes.bbox.width / axes.figure.dpi)
-    column, row = (np.rint(spots * v / np.abs(v).max(initial=1e-300)) for v in (x, y))
+    spots = int(_SPOTS_PER_INCH * inches)
+    if not known.any():
+        return axes.plot([], [])[0]
+    column, row = (np.rint(spots * v / (np.ptp(v) or 1)) for v in (x, y))
     _, distinct = np.unique(column + 1j * row, return_index=True)
     look: dict[str, Any] = {"markersize": 2.2, "markeredgewidth": 0, "color": _color(series)}
     many = len(distinct) > _MOST_VECTOR_DOTS
@@ -120,7 +122,7 @@ def level(axes: Axes, series: Series) -> None:
     axes.axhline(series.y[0], color="black", linewidth=0.7, linestyle=(0, (1, 1.5)))
     name = markup(series.name, 1.2)
     place: dict[str, Any] = {"ha": "right", "va": "bottom", "transform": axes.get_yaxis_transform()}
-    axes.text(0.99, series.y[0], name, size=SIZE - 1, in_layout=False, **place)
+    axes.text(0.99, series.y[0], name, size=SIZE - 1, **place)
 
 
 def cells(axes: Axes, series: Series, x: Floats, row: int) -> None:

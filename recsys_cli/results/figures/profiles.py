@@ -15,37 +15,31 @@ from recsys_cli.results.storage import Row
 
 BINS = 4
 MAX_LINES = 5
-_SIZE = "Ratings in the profile"
+_SIZE = "Ratings per user"
 _BINNED = "Bins hold about equally many users, whose number is n."
 
 
 def by_profile_size(source: Source, found: PerUser) -> dict[Hashable, list[Row]]:
     """For each key of `found`, an estimate in each bin. Empty if all sizes fall in one bin.
 
-    The bins are cut at quantiles, and in each split a user belongs to the bin of their size there.
+    The bins are cut at quantiles of each user's mean size over splits.
     """
     pieces = source.results.pieces("users.parquet", ["split", "user", "ratings"])
     profiles = observations.collect((0, p.rename_columns({"ratings": "value"})) for p in pieces)
-    everyone = np.concatenate([one.values for one in profiles.splits[0]])
-    quantiles = np.quantile(everyone, np.arange(1, BINS + 1) / BINS, method="lower")
-    tops = np.unique(quantiles)
+    sizes = profiles.values[0].round().astype(int)
+    tops = np.unique(np.quantile(sizes, np.arange(1, BINS + 1) / BINS, method="lower"))
     if len(tops) < 2:
         return {}
-    bottoms = [everyone.min(), *(everyone[everyone > top].min() for top in tops[:-1])]
+    bottoms = [sizes.min(), *(sizes[sizes > top].min() for top in tops[:-1])]
     names = [f"{a:,}–{b:,}" if a < b else f"{a:,}" for a, b in zip(bottoms, tops)]
-    places = pc.index_in(found.user_ids, profiles.user_ids).to_numpy()
-    bins = {}
-    for one in profiles.splits[0]:
-        of_user = np.full(len(profiles.user_ids), -1)
-        of_user[one.users] = np.searchsorted(tops, one.values)
-        bins[one.split] = of_user[places]
+    bins = np.searchsorted(tops, sizes)[pc.index_in(found.user_ids, profiles.user_ids).to_numpy()]
 
     def rows(splits: list[SplitValues]) -> Iterator[Row]:
         for number, name in enumerate(names):
             parts = [
                 SplitValues(one.split, one.users[inside], one.values[inside])
                 for one in splits
-                if (inside := bins[one.split][one.users] == number).any()
+                if (inside := bins[one.users] == number).any()
             ]
             if parts:
                 yield {"group": name, **observations.estimate(parts)._asdict()}

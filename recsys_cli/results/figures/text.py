@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterable
+from functools import lru_cache
 
 from matplotlib.cbook import is_math_text
 from matplotlib.font_manager import FontProperties
@@ -11,6 +12,8 @@ from recsys_cli.results import maths
 
 SIZE = 8
 """The size of ticks and legends, in points."""
+LARGER = 1.125
+"""Titles and the names of axes are larger by this factor."""
 LINE = 0.135
 """The height of a line of such text, in inches."""
 _LETTER = 0.056
@@ -40,13 +43,13 @@ def markup(text: str, inches: float = 7) -> str:
 
 def widest(markups: Iterable[str]) -> float:
     """The width of the longest line, in inches."""
+    return max((_width(line) for text in markups for line in text.splitlines()), default=0)
+
+
+@lru_cache(4096)
+def _width(line: str) -> float:
     font = FontProperties(size=SIZE)
-    widths = [
-        text_to_path.get_text_width_height_descent(line, font, is_math_text(line))[0]
-        for text in markups
-        for line in text.splitlines()
-    ]
-    return max(widths, default=0) / 72
+    return text_to_path.get_text_width_height_descent(line, font, is_math_text(line))[0] / 72
 
 
 def tallest(markups: Iterable[str]) -> float:
