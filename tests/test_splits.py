@@ -313,6 +313,12 @@ def test_ids_that_do_not_match_are_shown(dataset):
         from_files(dataset, train=train, test=pd.DataFrame({"user": [1, 2], "item": [20.0, 30.0]}))
 
 
+def test_data_in_which_no_item_recurs_is_refused():
+    frame = pd.DataFrame({"user": np.arange(30) // 5, "item": np.arange(30)})
+    with pytest.raises(InputError, match=r"(?s)scores the same.*Too few users or items recur"):
+        prepared(frame)
+
+
 def test_a_given_validation_part_selects_and_is_trained_on_only_when_refitting():
     frames = {"train": "ax bx by cz", "validation": "ax ay", "test": "ay az bw"}
     split, splitting = from_files(**{name: pairs(text) for name, text in frames.items()})

@@ -74,7 +74,7 @@ class Prepared:
         return map(self._checked, map(partial(_with_test_only, test_only), splits))
 
     def _checked(self, split: Split) -> Split:
-        require_common_ids(split)
+        require_common_ids(split, given=False)
         return replace(split, dataset=self._dataset)
 
 
@@ -89,7 +89,7 @@ def _unfiltered(loaded: Loaded, splitting: Splitting, seed: int) -> list[Split]:
         split = time_split(loaded.whole, loaded.merge, splitting, seed)
         splits = [_with_test_only(test_only, split)]
     for split in splits:  # After a k-core, the ids that failed to match would be gone.
-        require_common_ids(split)
+        require_common_ids(split, given=loaded.whole is None)
     return splits
 
 

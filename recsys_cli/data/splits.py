@@ -119,8 +119,8 @@ def filtered(split: Split, dataset: Dataset, seed: int) -> Split:
     return shuffled(split, seed) if dataset.shuffle else split
 
 
-def require_common_ids(split: Split) -> None:
-    """Refuse a split on which no model could score a hit."""
+def require_common_ids(split: Split, given: bool) -> None:
+    """Refuse a split on which nothing that a model learns could lead to a hit."""
     users, items, test = split.shown.rated_users(), split.train.rated_items(), split.test
     if test.among(users, items).any():
         return
@@ -135,13 +135,16 @@ def require_common_ids(split: Split) -> None:
         return ", ".join(f"`{text}`" for text in ids.filter(marked)[:4].to_pylist())
 
     known = "training" if split.history is None else "the histories"
+    remedy = "Too few users or items recur. Check `dataset.columns`, or use more data."
+    if given:
+        remedy = "Write the ids alike in all files, and check their columns."
     raise InputError(
-        f"No {name} rating has both a user from {known} and an item from training.\n"
+        f"No {name} rating has both a user from {known} and an item from training, so every "
+        "model, and every point of a grid, scores the same.\n"
         f"Users in {known}: {some(test.user_ids, users)}. "
         f"In {name}: {some(test.user_ids, test.rated_users())}.\n"
         f"Items in training: {some(test.item_ids, items)}. "
-        f"In {name}: {some(test.item_ids, test.rated_items())}.\n"
-        "Write the ids alike in all files and check their columns, or choose another `split`."
+        f"In {name}: {some(test.item_ids, test.rated_items())}.\n{remedy}"
     )
 
 
@@ -164,7 +167,7 @@ def validation_split(split: Split, splitting: Splitting, fraction: float, seed: 
         else:
             inner = next(random_splits(split.train, rule, seed))
     inner = replace(compacted([inner])[0], dataset=split.dataset, validating=True, recut=None)
-    require_common_ids(inner)
+    require_common_ids(inner, given=split.validation is not None)
     return inner
 
 
