@@ -1,7 +1,8 @@
 """GF-CF (Shen et al., "How Powerful is Graph Convolution for Recommendation?", CIKM 2021)."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Self
 
 import numpy as np
@@ -85,21 +86,23 @@ class GraphFilter(RowScorer):
     low_pass: Factors
     alpha: float
 
+    def scores(self, histories: Csr, users: NDArray[np.int64] | None) -> NDArray[np.floating]:
+        return next(self._scores_of_all([self], histories))
+
     @classmethod
     def rank_batch_for_all(cls, scorers: Sequence[Self], batch: Batch) -> list[Lists]:
-        linear, lists, last = scorers[0].linear_scores(batch.histories), [], None
-        for scorer in scorers:
-            if scorer.low_pass is not last:
-                last = scorer.low_pass
-                smooth = last.vectors(batch.histories, None) @ last.outputs
-            lists.append(batch.rank(linear + scorer.alpha * smooth))
-        return lists
+        return list(map(batch.rank, cls._scores_of_all(scorers, batch.histories)))
 
-    def linear_scores(self, histories: Csr) -> NDArray[np.floating]:
-        overlaps = sparse_product(histories, self.item_users, np.dtype(np.float32))
-        scores = transposed_product(self.item_users, overlaps)
-        scores[histories.lengths == 0] = -np.inf
-        return scores
+    @classmethod
+    def _scores_of_all(cls, filters: Sequence[Self], histories: Csr) -> Iterator[NDArray]:
+        item_users = filters[0].item_users
+        overlaps = sparse_product(histories, item_users, np.dtype(np.float32))
+        linear = transposed_product(item_users, overlaps)
+        linear[histories.lengths == 0] = -np.inf
+        for _, run in groupby(filters, lambda one: len(one.low_pass.outputs)):
+            alike = list(run)
+            smooth = alike[0].low_pass.vectors(histories, None) @ alike[0].low_pass.outputs
+            yield from (one.alpha * smooth + linear for one in alike)
 
     def explain(self, query: Query, user: int, items: NDArray[np.int32]) -> Explanation:
         history = take_rows(query.histories.user_items, np.array([user]))

@@ -99,7 +99,7 @@ class Gram:
             images[:, panel] = self.times(vectors)
 
         threads.each(multiply, _panels(shape[1]))
-        return _best_within(basis, images)
+        return self._best_within(basis, images)
 
     def _improve(self, count: int, most_degree: int, _: int, estimate: Arrays) -> Estimate:
         """Apply a Chebyshev polynomial that stays small on the eigenvalues that are not wanted."""
@@ -117,23 +117,25 @@ class Gram:
             basis[:, panel], images[:, panel] = current, self.times(current)
 
         threads.each(apply_filter, [p for p in _panels(len(values)) if not found[p].all()])
-        return _best_within(basis, images)
+        return self._best_within(basis, images)
+
+    def _best_within(self, basis: Matrix, images: Matrix) -> Estimate:
+        """The Rayleigh-Ritz estimate from the span of `basis`, which is overwritten."""
+        overlaps, projected = threads.each(lambda part: basis.T @ part, [basis, images])
+        lengths = np.sqrt(overlaps.diagonal())
+        spreads, axes = np.linalg.eigh(overlaps / lengths / lengths[:, None])
+        if spreads[0] < 1e-9:  # The columns are nearly dependent, which takes the slower QR.
+            orthonormal = np.linalg.qr(basis).Q
+            return self._best_within(orthonormal, self.times(orthonormal))
+        whiten = axes / lengths[:, None] / np.sqrt(spreads)
+        values, rotation = np.linalg.eigh(whiten.T @ projected @ whiten)
+        values, rotation = values[::-1].copy(), whiten @ rotation[:, ::-1]
+        vectors, images = threads.each(lambda part: part @ rotation, [basis, images])
+        residuals = np.multiply(vectors, values, out=basis)
+        residuals -= images
+        errors = np.sqrt(np.einsum("ij,ij->j", residuals, residuals))
+        return Estimate(vectors, images, values, errors <= TOLERANCE * values + NOISE * values[0])
 
 
 def _panels(size: int) -> list[slice]:
     return [slice(first, first + PANEL) for first in range(0, size, PANEL)]
-
-
-def _best_within(basis: Matrix, images: Matrix) -> Estimate:
-    """The Rayleigh-Ritz estimate. The basis may have lost some of its rank to rounding."""
-    overlaps, projected = threads.each(lambda part: basis.T @ part, [basis, images])
-    lengths = np.sqrt(overlaps.diagonal())
-    spreads, axes = np.linalg.eigh(overlaps / lengths / lengths[:, None])
-    whiten = axes / lengths[:, None] / np.sqrt(np.maximum(spreads, 1e-14 * spreads[-1]))
-    values, rotation = np.linalg.eigh(whiten.T @ projected @ whiten)
-    values, rotation = values[::-1].copy(), whiten @ rotation[:, ::-1]
-    vectors, images = threads.each(lambda part: part @ rotation, [basis, images])
-    residuals = np.multiply(vectors, values, out=basis)
-    residuals -= images
-    errors = np.sqrt(np.einsum("ij,ij->j", residuals, residuals))
-    return Estimate(vectors, images, values, errors <= TOLERANCE * values + NOISE * values[0])
