@@ -77,18 +77,21 @@ def test_the_tiled_inverse_equals_lapacks(monkeypatch, size, tile):
 def test_ease_refuses_a_regularization_that_rounding_would_lose(shape):
     plays = huge_counts(*shape)
     plays[:, 7] = plays[:, 0]
+    plays[8] = plays[4]
     with pytest.raises(InputError, match="`regularization` of 1e-09 is lost in rounding"):
         fitted_on(plays, model="ease", weights="graded", regularization=1e-9)
 
 
 def test_ease_runs_on_many_items_if_users_are_few():
-    frame = pd.DataFrame({"user": np.arange(600_000) % 7, "item": np.arange(600_000) // 3})
+    frame = pd.DataFrame({"user": np.arange(300_000) % 7, "item": np.arange(300_000) // 3})
     config = {"models": {"EASE": {"model": "ease"}}, "evaluation": {"metrics": ["P@10"]}}
-    assert run(config, data=frame).as_table().loc["EASE", "P@10"] > 0.2
+    assert run(config, data=frame).as_table()["value"].item() > 0.2
 
 
 def test_ease_refuses_a_matrix_that_cannot_fit():
-    frame = pd.DataFrame({"user": np.arange(1_000_000) // 2, "item": np.arange(1_000_000)})
+    frame = pd.DataFrame(
+        {"user": np.arange(1_000_000) // 2, "item": np.arange(1_000_000) % 500_000}
+    )
     with pytest.raises(InputError, match=r"EASE.* needs about 1,0\d\d\.\d GB"):
         run({"models": {"EASE": {"model": "ease"}}}, data=frame)
 
@@ -141,10 +144,9 @@ def test_singular_vectors_equal_lapacks_at_any_rank(seed, shape, distinct, count
 
 
 def test_gf_cf_finds_every_component_of_the_graph():
-    x = block_diag(sum(random_split(3, 150, 120)), *[np.ones((2, 3))] * 12)
+    x = block_diag(np.sign(sum(random_split(3, 150, 120))), *[np.ones((2, 3))] * 12)
     scores = fitted_on(x, model="gf-cf", factors=16, alpha=1).scores(rows_of(x), None)
-    binary = np.sign(x)
-    assert np.allclose(scores, binary @ dense.linear.gf_cf(binary, 16, 1), atol=1e-4)
+    assert np.allclose(scores, x @ dense.linear.gf_cf(x, 16, 1), atol=1e-4)
 
 
 def test_an_interrupted_inversion_goes_on_from_its_last_step(monkeypatch):

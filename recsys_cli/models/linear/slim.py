@@ -11,7 +11,8 @@ from recsys_cli.data.feedback import Weights
 from recsys_cli.evaluation.task import Query
 from recsys_cli.kernels.elastic_net import LANES, Problem, regress
 from recsys_cli.kernels.ranking import Lists
-from recsys_cli.kernels.sparse import Csr, indptr_of, row_sums, select, stack, transpose
+from recsys_cli.kernels.selection import best_of_rows
+from recsys_cli.kernels.sparse import Csr, indptr_of, row_sums, stack, transpose
 from recsys_cli.models.base import Amount, NeighborCount, Weighted
 from recsys_cli.models.fitted import scoring_memory
 from recsys_cli.models.item_weights import ItemWeights
@@ -56,13 +57,19 @@ class Slim(Weighted):
     def rank_family(cls, models: Sequence[Self], train: Training, query: Query) -> list[Lists]:
         counts = [model._kept(train) for model in models]
         columns = models[0]._columns(train, max(counts))
-        return [ItemWeights(transpose(_first(columns, k))).rank(query, train.work) for k in counts]
+        lists = {}
+        for k in sorted(set(counts), reverse=True):
+            if k < max(counts):
+                columns = best_of_rows(columns, k)
+            lists[k] = ItemWeights(transpose(columns)).rank(query, train.work)
+        return [lists[k] for k in counts]
 
     def _kept(self, train: Training) -> int:
-        return train.feedback.user_items.width if self.k == "all" else self.k
+        items = train.feedback.user_items.width
+        return items if self.k == "all" else min(self.k, items)
 
     def _columns(self, train: Training, k: int) -> Csr:
-        """W transposed. Each row has its k largest weights, the largest first."""
+        """W transposed. Each row has its k largest weights."""
         user_items, item_users = train.feedback.user_items, train.feedback.item_users
         penalty = self.alpha * np.count_nonzero(user_items.lengths)
         problem = Problem(
@@ -85,21 +92,6 @@ class Slim(Weighted):
 
 
 def _regress_block(firsts: NDArray[np.int64], problem: Problem, k: int) -> Arrays:
-    groups = []
-    for first in firsts:
-        found = regress(problem, np.arange(first, min(first + LANES, len(problem.squares))))
-        order = np.lexsort((-found.data, found.row_indices()))
-        groups.append(
-            _first(found._replace(indices=found.indices[order], data=found.data[order]), k)
-        )
-    columns = stack(groups)
-    return [columns.lengths, columns.indices, columns.data]
-
-
-def _first(rows: Csr, k: int) -> Csr:
-    """The first k entries of each row."""
-    if rows.lengths.max() <= k:
-        return rows
-    return select(
-        rows, np.arange(len(rows.indices)) < np.repeat(rows.indptr[:-1] + k, rows.lengths)
-    )
+    groups = (np.arange(first, min(first + LANES, len(problem.squares))) for first in firsts)
+    columns = stack([best_of_rows(regress(problem, targets), k) for targets in groups])
+    return [columns.lengths, columns.indices, columns.data.astype(np.float32)]
