@@ -309,8 +309,10 @@ def test_given_files_lose_their_overlap_from_test():
 @pytest.mark.parametrize("dataset", [{}, {"min_user_ratings": 2}])
 def test_ids_that_do_not_match_are_shown(dataset):
     train = pd.DataFrame({"user": [1, 2, 2], "item": [10, 10, 20]})
-    with pytest.raises(InputError, match=r"training: `10`, `20`\. In test: `20\.0`, `30\.0`"):
-        from_files(dataset, train=train, test=pd.DataFrame({"user": [1, 2], "item": [20.0, 30.0]}))
+    with pytest.raises(InputError, match=r"training: `10`, `20`\. In test: `i20`, `i30`"):
+        from_files(
+            dataset, train=train, test=pd.DataFrame({"user": [1, 2], "item": ["i20", "i30"]})
+        )
 
 
 def test_data_in_which_no_item_recurs_is_refused():

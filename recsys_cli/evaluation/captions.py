@@ -20,7 +20,10 @@ _CANDIDATES = {
     "given": "the user's test items and those published with the data",
 }
 _USERS = {"all": "with training ratings", "with-relevant": "with a relevant test rating"}
-_FILLS = {"random": "filled at random", "popularity": "filled by popularity"}
+_FILLS = {
+    "random": " They were filled at random.",
+    "popularity": " They were filled by popularity.",
+}
 
 
 def describe_split(split: Section, count: int) -> str:
@@ -92,9 +95,9 @@ def describe_protocol(
         lines.append(f"{where}: {'; '.join(gaps)}.")
     if short := [f"{label} {count:,}" for label, count in short_lists.items() if count]:
         lists = sum(split["users"] for split in splits)
-        fate = _FILLS.get(evaluation.get("fill", "none"), "left short")
         more = f" and {len(short) - 10} more models" if len(short) > 10 else ""
-        lines.append(f"Short lists, of {lists:,} and {fate}: {', '.join(short[:10])}{more}.")
+        fate = _FILLS.get(evaluation.get("fill", "none"), "")
+        lines.append(f"Short lists, out of {lists:,}: {', '.join(short[:10])}{more}.{fate}")
     return lines
 
 
@@ -111,7 +114,7 @@ def _describe_gaps(evaluation: Section, splits: Sequence[Section]) -> list[str]:
         "given the most popular items" if evaluation.get("cold_users") == "include" else "skipped"
     )
     phrases = {
-        "cold_users": ("cold user", f"(no rating to go by), {cold}"),
+        "cold_users": ("cold user", f"without a known rating, {cold}"),
         "unseen_items": ("test item", "unseen in training"),
         "dropped": ("later row", "dropped"),
     }
