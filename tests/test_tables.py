@@ -4,6 +4,7 @@ import io
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -237,3 +238,13 @@ def test_any_label_compiles_and_every_table_fits_the_page():
     fragments.append(Table(["x"] * 12, rows).latex())
     assert len(formulas) > 100 and all(fragment.isascii() for fragment in fragments)
     assert not re.search(r"Overfull \\hbox|Missing character", compiled(*fragments))
+
+
+def test_printing_a_table_loads_neither_pandas_nor_scipy_stats():
+    folder = run(write_config(evaluation={"groups": GROUPS})).folder
+    script = (
+        "import sys; from recsys_cli.cli import main;"
+        f"main(['table', {str(folder)!r}], standalone_mode=False);"
+        "sys.exit(bool({'pandas', 'scipy.stats'} & set(sys.modules)))"
+    )
+    assert not subprocess.run([sys.executable, "-c", script], capture_output=True).returncode

@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from recsys_cli.results.folder import Results
 from recsys_cli.results.significance import margin
 from recsys_cli.results.storage import first
+from recsys_cli.support.arrow import to_numpy
 
 Floats = NDArray[np.float64]
 
@@ -62,12 +63,10 @@ def collect(keyed: Iterable[tuple[Hashable, pa.Table]]) -> PerUser:
         users = piece["user"].chunk(0)
         if not dictionaries or not users.dictionary.equals(dictionaries[-1]):
             dictionaries.append(users.dictionary)
-        one = SplitValues(
-            first(piece, "split"), users.indices.to_numpy(), piece["value"].to_numpy()
-        )
+        one = SplitValues(first(piece, "split"), to_numpy(users.indices), to_numpy(piece["value"]))
         found.append((key, len(dictionaries) - 1, one))
     user_ids = pc.unique(pa.chunked_array(dictionaries, pa.string())).sort()
-    places = [pc.index_in(names, user_ids).to_numpy() for names in dictionaries]
+    places = [to_numpy(pc.index_in(names, user_ids)) for names in dictionaries]
     splits: dict[Hashable, list[SplitValues]] = {}
     for key, dictionary, one in sorted(found, key=lambda entry: entry[2].split):
         splits.setdefault(key, []).append(one._replace(users=places[dictionary][one.users]))
@@ -92,7 +91,7 @@ def model_pieces(
             continue
         if reported:
             # Format 1 pooled some metrics over lists, so its users' mean was not the value.
-            values = piece["value"].to_numpy()
+            values = to_numpy(piece["value"])
             shift = round(reported[metric, label, split] - values.mean(), 12)
             piece = piece.drop_columns("value").append_column("value", [values + shift])
         yield (metric, names[label]), piece

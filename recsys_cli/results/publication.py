@@ -148,5 +148,5 @@ def _merge(manifest: Manifest, earlier: Manifest, kept: list[str], order: list[s
 
 
 def _add_time(manifest: Manifest, stage: str, start: float) -> None:
-    seconds = manifest.timings.get(stage, 0) + time.perf_counter() - start
-    manifest.timings[stage] = round(seconds, 4)
+    manifest.timings[stage] = manifest.timings.get(stage, 0) + time.perf_counter() - start
+    manifest.timings = {name: round(seconds, 4) for name, seconds in manifest.timings.items()}

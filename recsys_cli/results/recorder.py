@@ -16,6 +16,7 @@ from recsys_cli.kernels.ranking import NO_ITEM, Lists
 from recsys_cli.kernels.sparse import totals
 from recsys_cli.results.folder import Results
 from recsys_cli.results.storage import ROW_GROUP, ParquetLog, Row, first, ids, write_rows
+from recsys_cli.support.arrow import strings_to_arrow
 from recsys_cli.support.digest import digest, file_digest
 
 _BY_MODEL = ("per_user", "recommendations", "grid_per_user", "group_per_user")
@@ -130,7 +131,7 @@ class Recorder:
     def finish(self, labels: list[str]) -> None:
         """Complete the files. The CSV rows are put in the order of `labels`."""
         # per_user.parquet stands even if no metric has per-user values.
-        nobody = ids(np.empty(0, np.int32), pa.array([], pa.string()))
+        nobody = ids(np.empty(0, np.int32), strings_to_arrow([]))
         self._logs["per_user"].add(model="", split=0, user=nobody, metric="", value=np.empty(0))
         for log in self._logs.values():
             log.flush()

@@ -15,6 +15,7 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from recsys_cli.results import escape
+from recsys_cli.support.arrow import strings_to_arrow, to_arrow, to_numpy
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -87,7 +88,8 @@ def read_parquet(file: pa.NativeFile) -> "pd.DataFrame":
 
 def ids(indices: NDArray[np.integer], names: pa.Array) -> pa.Array:
     """A column of `names[indices]` that copies no text."""
-    return pa.DictionaryArray.from_arrays(indices.astype(np.int32, copy=False), names, safe=False)
+    codes = to_arrow(indices.astype(np.int32, copy=False))
+    return pa.DictionaryArray.from_arrays(codes, names, safe=False)
 
 
 class ParquetLog:
@@ -121,7 +123,7 @@ class ParquetLog:
             elif pa.types.is_dictionary(column.type):
                 columns[name] = column.chunk(0)
             else:
-                columns[name] = column.to_numpy()
+                columns[name] = to_numpy(column)
         self.add(**columns)
 
     def flush(self) -> None:
@@ -143,17 +145,18 @@ class ParquetLog:
     def _column(self, name: str) -> pa.Array:
         parts = [piece[name] for piece in self._pieces]
         if isinstance(parts[0], int):
-            return pa.array(np.repeat(np.array(parts, np.int32), self._sizes))
+            return to_arrow(np.repeat(np.array(parts, np.int32), self._sizes))
         if isinstance(parts[0], str):
-            texts = pa.array(parts).dictionary_encode()
-            return ids(np.repeat(texts.indices.to_numpy(), self._sizes), texts.dictionary)
+            texts = strings_to_arrow(parts).dictionary_encode()
+            return ids(np.repeat(to_numpy(texts.indices), self._sizes), texts.dictionary)
         if isinstance(parts[0], np.ndarray):
-            return pa.array(np.concatenate(parts))
+            return to_arrow(np.concatenate(parts))
         column = pa.concat_arrays(parts)
-        indices = column.indices.to_numpy()
+        indices = to_numpy(column.indices)
         used = np.zeros(len(column.dictionary), bool)
         used[indices] = True
-        return ids((np.cumsum(used, dtype=np.int32) - 1)[indices], column.dictionary.filter(used))
+        names = column.dictionary.take(to_arrow(np.flatnonzero(used)))
+        return ids((np.cumsum(used, dtype=np.int32) - 1)[indices], names)
 
     def close(self) -> None:
         """Close the file, without the pieces that were added since the last `flush`."""
@@ -171,7 +174,7 @@ def pieces(source: Path | pa.NativeFile, columns: list[str] | None = None) -> It
             changes = np.zeros(len(table) - 1, bool)
             for name in set(KEYS) & set(table.column_names):
                 column = table[name].chunk(0)
-                codes = (column.indices if name in texts else column).to_numpy()
+                codes = to_numpy(column.indices if name in texts else column)
                 changes |= codes[1:] != codes[:-1]
             for start, end in pairwise([0, *np.flatnonzero(changes) + 1, len(table)]):
                 yield table.slice(start, end - start)
