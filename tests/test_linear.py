@@ -149,6 +149,18 @@ def test_gf_cf_finds_every_component_of_the_graph():
     assert np.allclose(scores, x @ dense.linear.gf_cf(x, 16, 1), atol=1e-4)
 
 
+@pytest.mark.parametrize("settings", [{"model": "pure-svd", "factors": 5}, {"model": "ials"}])
+def test_scoring_only_the_candidates_gives_the_same_lists(monkeypatch, settings):
+    evaluator = evaluator_of(*random_split(4), threshold=4, users="all", candidates="test-ratings")
+    (whole,) = rank(evaluator, settings)
+    monkeypatch.setattr("recsys_cli.models.factors.FEW_CANDIDATES", 1)
+    monkeypatch.setattr("recsys_cli.models.factors.Factors.scores", None)
+    (few,) = rank(evaluator, settings)
+    assert np.array_equal(few.items < 0, whole.items < 0)
+    assert np.allclose(few.scores, whole.scores, atol=1e-6)
+    assert (few.items == whole.items)[np.abs(whole.scores) > 1e-5].all()
+
+
 def test_an_interrupted_inversion_goes_on_from_its_last_step(monkeypatch):
     monkeypatch.setattr(cholesky, "TILE", 4)
     monkeypatch.setattr("recsys_cli.engine.checkpoints._worth_saving", lambda *_: True)

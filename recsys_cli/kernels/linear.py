@@ -1,5 +1,7 @@
 """The inner loops of the linear models."""
 
+from functools import partial
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -42,3 +44,20 @@ def transposed_product(rows: Csr, dense: NDArray[np.floating]) -> NDArray[np.flo
         multiply_rows(rows, first, dense, piece)
         product[:, first : first + step] = piece.T
     return product
+
+
+def sampled_product(left: NDArray[np.floating], right: NDArray[np.floating], wanted: Csr) -> Csr:
+    """`left` times the transpose of `right`, at the entries of `wanted` alone."""
+    product = wanted.with_data(np.empty(len(wanted.indices)))
+    _sampled_product(left, right, product)
+    return product
+
+
+@partial(kernel, fastmath={"reassoc", "contract"})
+def _sampled_product(left: NDArray[np.floating], right: NDArray[np.floating], product: Csr) -> None:
+    for row in range(len(left)):
+        for p in range(product.indptr[row], product.indptr[row + 1]):
+            a, b, total = left[row], right[product.indices[p]], np.float32(0)
+            for t in range(len(a)):
+                total += a[t] * b[t]
+            product.data[p] = total

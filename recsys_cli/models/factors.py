@@ -6,9 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recsys_cli.evaluation.task import Query
-from recsys_cli.kernels.linear import dense_product
-from recsys_cli.kernels.sparse import Csr, take_rows
-from recsys_cli.models.fitted import Explanation, RowScorer
+from recsys_cli.kernels.linear import dense_product, sampled_product
+from recsys_cli.kernels.ranking import Candidates, Lists, rank_sparse
+from recsys_cli.kernels.sparse import Csr, select, take_rows
+from recsys_cli.models.fitted import Batch, Explanation, RowScorer
+
+FEW_CANDIDATES = 0.02
+"""Up to this share of the items, scoring them one by one beats a matrix product."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,19 @@ class Factors(RowScorer):
         scores = self.vectors(histories, users) @ self.outputs
         scores[histories.lengths == 0] = -np.inf
         return scores
+
+    def rank_batch(self, batch: Batch) -> Lists:
+        """Where each user has a few candidates of their own, only those are scored."""
+        common, indptr, items, added = batch.candidates
+        count = (indptr[batch.users + 1] - indptr[batch.users]).mean()
+        if not added or count > FEW_CANDIDATES * len(common):
+            return super().rank_batch(batch)
+        wanted = take_rows(Csr(indptr, items, items, len(common)), batch.users)
+        vectors = self.vectors(batch.histories, batch.training_rows)
+        scores = sampled_product(vectors, self.outputs.T, wanted)
+        scores = select(scores, np.repeat(batch.histories.lengths > 0, scores.lengths))
+        own = Candidates(common, wanted.indptr, wanted.indices, added)
+        return rank_sparse(np.arange(len(vectors)), scores, own, batch.n)
 
     def explain(self, query: Query, user: int, items: NDArray[np.int32]) -> Explanation:
         history = take_rows(query.histories.user_items, np.array([user]))
