@@ -4,6 +4,7 @@ A figure's height follows from what it holds, so its text has to be measured in 
 the panels from the same measures spares matplotlib's layout engine, which costs as much as drawing.
 """
 
+from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from matplotlib.figure import Figure
 
 from recsys_cli.results.figures.chart import Chart, Panel
 from recsys_cli.results.figures.panels import PanelDrawing
-from recsys_cli.results.figures.text import LARGER, markup, tallest, widest
+from recsys_cli.results.figures.text import LARGER, SPACING, markup, tallest, widest
 
 _EDGE = 0.04
 _RIGHT = 0.1
@@ -55,11 +56,13 @@ class _Cell(NamedTuple):
 
 def compose(chart: Chart, width: float, dpi: int) -> Figure:
     figure = Figure((width, 1), dpi)
-    columns = max(min(chart.columns, len(chart.panels), int(width / chart.narrowest)), 1)
+    most = max(min(chart.columns, int(width / chart.narrowest)), 1)
+    row_count = ceil(len(chart.panels) / most)
+    columns = ceil(len(chart.panels) / row_count)
     drawings = [PanelDrawing(panel, width / columns, figure) for panel in chart.panels]
     # A name that all panels have for an axis stands once, beside them all.
     x_name = _common([drawing.x_name for drawing in drawings], width)
-    y_name = _common([d.y_name for d in drawings], drawings[0].height + 0.3)
+    y_name = _common([d.y_name for d in drawings], row_count * drawings[0].height + 0.4)
     cells = [_cell(chart, drawings, n, columns, x_name, y_name) for n in range(len(drawings))]
     rows = [cells[start : start + columns] for start in range(0, len(cells), columns)]
     handles = {name: handle for drawing in drawings for name, handle in drawing.handles.items()}
@@ -75,10 +78,9 @@ def compose(chart: Chart, width: float, dpi: int) -> Figure:
         for row in rows
     ]
     bottom = _EDGE + _room(x_name)
-    top = bottom + sum(map(sum, heights))
+    top = bottom + sum(map(sum, heights)) + _GAP * (row_count - 1)
     figure.set_figheight(height := top + legend.height + _EDGE)
     _place_legend(figure, legend, width / 2, top)
-    _write(figure, x_name, (start + lefts[0] + width - _RIGHT) / 2, _EDGE)
     middle = (top - heights[0][0] + bottom + heights[-1][2]) / 2
     _write(figure, y_name, _EDGE, middle, upright=True)
     for row, (above, tall, below) in zip(rows, heights):
@@ -89,7 +91,8 @@ def compose(chart: Chart, width: float, dpi: int) -> Figure:
             cell.drawing.axes.set_position(box)
             _decorate(figure, cell, x, top - tall, axes_width, tall)
             x += axes_width + _RIGHT
-        top -= tall + below
+        top -= tall + below + _GAP
+    _write(figure, x_name, (start + lefts[0] + x - _RIGHT) / 2, _EDGE)
     return figure
 
 
@@ -148,7 +151,7 @@ def _room(text: str) -> float:
 def _write(figure: Figure, text: str, x: float, y: float, upright: bool = False) -> None:
     """`x` and `y` are the middle of the text's lower edge, or of its left edge if it is upright."""
     if text:
-        place: dict[str, Any] = {"ha": "center", "va": "bottom"}
+        place: dict[str, Any] = {"ha": "center", "va": "bottom", "linespacing": SPACING}
         if upright:
             place |= {"va": "top", "rotation": 90, "rotation_mode": "anchor"}
         figure.text(x, y, text, transform=figure.dpi_scale_trans, **place)
@@ -161,7 +164,7 @@ def _legend(handles: dict[str, Artist], inches: float) -> _Legend:
     sizes = np.array([(widest([name]) + _SAMPLE, tallest([name]) + 0.01) for name in names])
     for rows in range(1, len(names) + 1):  # The fewest rows that fit.
         # Matplotlib divides the entries among columns in the same way.
-        columns = np.array_split(sizes, -(-len(names) // rows))
+        columns = np.array_split(sizes, ceil(len(names) / rows))
         if (width := sum(column[:, 0].max() + 0.12 for column in columns) - 0.12) <= inches:
             break
     height = max(column[:, 1].sum() for column in columns)
@@ -177,4 +180,4 @@ def _place_legend(figure: Figure, legend: _Legend, x: float, y: float) -> None:
             legend.handles, blanks, loc="lower center", ncols=legend.columns, **place
         )
         for text, name in zip(made.get_texts(), legend.names):
-            text.set_text(name)
+            text.set(text=name, linespacing=SPACING)

@@ -12,14 +12,14 @@ from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
 from recsys_cli.results.figures.chart import Series
-from recsys_cli.results.figures.text import SIZE, markup
+from recsys_cli.results.figures.text import SIZE
 
 Floats = NDArray[np.float64]
 # Okabe and Ito's palette, without its yellow. The lists' lengths have no common factor, so looks
 # do not repeat.
 _COLORS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#555555"]
-_MARKERS = "os^DvPX<>"
-_DASHES = ["-", "--", "-.", ":"]
+_MARKERS = "os^vPX<>p"
+_DASHES = ["-", "--", "-.", (0, (6, 1.2))]
 _HATCHES = ["", "", "////", "", "\\\\\\\\"]
 _MOST_MARKERS = 30
 _MOST_VECTOR_DOTS = 5000
@@ -94,7 +94,7 @@ def steps(axes: Axes, series: Series, x: Floats) -> Artist:
 
 def dots(axes: Axes, series: Series, x: Floats) -> Artist:
     look = _line_look(series) | {"linestyle": "none", "markeredgewidth": 0, "markersize": 4}
-    return axes.plot(x, series.y, alpha=0.7, **look)[0]
+    return axes.plot(x, series.y, alpha=0.85, **look)[0]
 
 
 def spread(axes: Axes, series: Series, x: Floats) -> Artist:
@@ -117,12 +117,9 @@ def cloud(axes: Axes, series: Series, x: Floats, inches: float) -> Artist:
     return axes.plot(x[distinct], y[distinct], "o", alpha=0.6, rasterized=many, **look)[0]
 
 
-def level(axes: Axes, series: Series) -> None:
-    """A line across the panel, which bears its own name."""
-    axes.axhline(series.y[0], color="black", linewidth=0.7, linestyle=(0, (1, 1.5)))
-    name = markup(series.name, 1.2)
-    place: dict[str, Any] = {"ha": "right", "va": "bottom", "transform": axes.get_yaxis_transform()}
-    axes.text(0.99, series.y[0], name, size=SIZE - 1, **place)
+def level(axes: Axes, series: Series) -> Artist:
+    """A dotted line across the panel."""
+    return axes.axhline(series.y[0], color=_color(series), linestyle=(0, (0.8, 1.2)), zorder=1.9)
 
 
 def cells(axes: Axes, series: Series, x: Floats, row: int) -> None:

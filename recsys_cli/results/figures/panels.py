@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from recsys_cli.results.figures import marks
 from recsys_cli.results.figures.chart import Panel
 from recsys_cli.results.figures.scales import Place, Scale, named_scale, numeric_scale, ticks_in
-from recsys_cli.results.figures.text import markup, tallest, widest
+from recsys_cli.results.figures.text import SPACING, markup, tallest, widest
 
 _AXIS_ROOM = 0.5
 """About how much of a panel's width its y axis takes."""
@@ -32,20 +32,22 @@ class PanelDrawing:
         bars = Counter(x for series in panel.series if series.mark == "bars" for x in series.x)
         self.bars_in_slot = max(bars.values(), default=0)
         rows = {
-            place: "\n".join(markup(name, 0.3 * width) for name in names)
+            place: "\n".join(markup(name, np.clip(0.3 * width, 1, 2)) for name in names)
             for place, names in panel.y_ticks.items()
         }
         length = width - _AXIS_ROOM - widest(rows.values())
         slot = length / max(len(panel.categories), 1)
-        names = [markup(name, max(slot, 0.8)) for name in panel.categories]
+        names = [markup(name, max(slot, 0.55)) for name in panel.categories]
         crowded = widest(names) > slot - 0.04
         self.sideways = bool(bars) and (crowded or self.bars_in_slot * _THINNEST_BAR > slot)
         self.height = min(0.4 + 0.3 * width, 1.9)
         if self.sideways:
-            names = [markup(name, 0.38 * width) for name in panel.categories]
+            names = [markup(name, np.clip(0.38 * width, 1.2, 2)) for name in panel.categories]
             slot = max(tallest(names) + 0.03, (self.bars_in_slot + 1) * _THINNEST_BAR)
             self.height, length = max(slot * len(names), 0.6), length - widest(names) + 0.3
-        elif rows and panel.y_range:
+        elif crowded:
+            names = [markup(name, 1.1) for name in panel.categories]
+        if rows and panel.y_range:
             self.height = (tallest(rows.values()) + 0.07) * max(panel.y_range)
         self.x_name, self.y_name = (
             (panel.y_name, "") if self.sideways else (panel.x_name, panel.y_name)
@@ -70,7 +72,7 @@ class PanelDrawing:
         for number, series in enumerate(self.panel.series):
             match series.mark:
                 case "level":
-                    marks.level(axes, series)
+                    handles[series.name] = marks.level(axes, series)
                 case "cells":
                     marks.cells(axes, series, place(series.x), number + 1)
                 case "bars":
@@ -96,6 +98,8 @@ class PanelDrawing:
         """Set limits and ticks, and return the labels along the bottom and along the left."""
         axes = self.axes
         axes.autoscale_view()
+        if self.bars_in_slot and not any(np.any(series.y < 0) for series in self.panel.series):
+            (axes.set_xlim if self.sideways else axes.set_ylim)(0, None)
         if self.sideways:
             axes.set_ylim(scale.limits[::-1])
             across, upward = ticks_in(*axes.get_xlim(), length), scale.ticks
@@ -104,8 +108,10 @@ class PanelDrawing:
             counts = "cloud" in self.marks and not any(np.any(s.y % 1) for s in self.panel.series)
             across = scale.ticks
             upward = rows or ticks_in(*axes.get_ylim(), 1.5 * self.height, counts)
-        axes.set_xticks(list(across), across.values(), **(_SLANT if slanted else {}))
-        axes.set_yticks(list(upward), upward.values())
+        axes.set_xticks(
+            list(across), across.values(), linespacing=SPACING, **(_SLANT if slanted else {})
+        )
+        axes.set_yticks(list(upward), upward.values(), linespacing=SPACING)
         for axis in (axes.xaxis, axes.yaxis):  # Matplotlib would measure all ticks to place these.
             axis.set_label_coords(0, 0)
         if not self.marks & {"cloud", "cells"}:

@@ -83,7 +83,8 @@ def _panels(
         search, parameter, _ = group[0]
         x_name = axis_name(source, search.label, parameter)
         panel = Panel(series + baseline, x_name, search.y_name, source.condition)
-        panel.title = title if titled else ""
+        if titled and len(groups) > 1:
+            panel.title = title if len(group) > 1 else search.label
         panel.categories, panel.log_x = (
             ([], _is_logarithmic(numbers)) if numbers else (values, False)
         )
@@ -142,14 +143,14 @@ def _baseline(source: Source, shown: list[Search]) -> list[Series]:
     if not others:
         return []
     name = max(others, key=lambda label: sign * others[label])
-    return [Series(name, "level", [None], np.array([others[name]]))]
+    return [
+        Series(name, "level", [None], np.array([others[name]]), look=source.looks.get(name, -1))
+    ]
 
 
 def _share_range(panels: list[Panel]) -> None:
-    """Fit the y axis to all values but those far below the rest, which a note then gives.
-
-    Such are the values without smoothing, where a parameter is 0, and the worst sampled points.
-    """
+    """Fit the y axis to all values but those at 0 that lie far below the rest, as without
+    smoothing. A note gives those instead."""
     kept = []
     for series in (series for panel in panels for series in panel.series):
         usual = np.array([x != 0 or len(series.x) < 3 for x in series.x])

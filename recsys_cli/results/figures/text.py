@@ -14,9 +14,10 @@ SIZE = 8
 """The size of ticks and legends, in points."""
 LARGER = 1.125
 """Titles and the names of axes are larger by this factor."""
-LINE = 0.135
-"""The height of a line of such text, in inches."""
+SPACING = 1.15
+"""The height of a line, as a multiple of the size."""
 _LETTER = 0.056
+_LONGEST_WORD = 16
 _MAX_LINES = 4
 _PRIVATE = 0xF0000
 
@@ -28,7 +29,8 @@ def markup(text: str, inches: float = 7) -> str:
     # While lines are broken, each formula is one character of Unicode's private area.
     formulas = {_PRIVATE + n: f"${part.tex}$" for n, part in enumerate(parts) if part.tex}
     whole = "".join(chr(_PRIVATE + n) if part.tex else part.text for n, part in enumerate(parts))
-    letters = max(int(inches / _LETTER), 8)
+    longest_word = max(map(len, whole.split()), default=1)
+    letters = max(int(inches / _LETTER), min(longest_word, _LONGEST_WORD))
     lines = [line for part in whole.splitlines() for line in textwrap.wrap(part, letters)]
     if len(lines) > _MAX_LINES:  # Long names often differ only at their ends.
         lines = [*lines[: _MAX_LINES - 1], "…" + lines[-1]]
@@ -54,4 +56,4 @@ def _width(line: str) -> float:
 
 def tallest(markups: Iterable[str]) -> float:
     """The height of the text with the most lines, in inches."""
-    return LINE * max((text.count("\n") + 1 for text in markups), default=0)
+    return SIZE * SPACING / 72 * max((text.count("\n") + 1 for text in markups), default=0)
