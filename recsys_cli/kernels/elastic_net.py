@@ -4,13 +4,14 @@ A group of target items is solved at once, one in each lane of a vector, so that
 item's users serves them all. No items x items matrix is formed.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from recsys_cli.kernels.jit import kernel, unsigned
-from recsys_cli.kernels.sparse import Csr, take_rows
+from recsys_cli.kernels.sparse import Csr, indptr_of, take_rows
 from recsys_cli.kernels.vectors import add_scaled, load, shape_for, store
 
 LANES = 32
@@ -31,26 +32,57 @@ class Problem(NamedTuple):
     l2: float
 
 
-def regress(problem: Problem, targets: NDArray[np.int64]) -> Csr:
-    """Targets x items: the weights above 0 of at most `LANES` targets. None predicts itself."""
-    columns = take_rows(problem.item_users, targets)
+def regress(problem: Problem, firsts: NDArray[np.int64]) -> Iterator[Csr]:
+    """Targets x items: the weights above 0 of the `LANES` targets from each of `firsts` on."""
+    columns = problem.item_users
     residuals = np.zeros((columns.width, LANES), np.float32)
-    residuals[columns.indices, columns.row_indices()] = columns.data
-    # An item that shares no user with a target cannot get a positive weight.
-    met = np.zeros(problem.user_items.width, bool)
-    met[take_rows(problem.user_items, np.unique(columns.indices)).indices] = True
-    sources = np.flatnonzero(met)
-    weights = np.zeros((len(sources), LANES), np.float32)
-    lanes = np.empty((3, LANES), np.float32)
+    for first in firsts:
+        targets = np.arange(first, min(first + LANES, columns.height))
+        wanted = take_rows(columns, targets)
+        residuals[wanted.indices, wanted.row_indices()] = wanted.data
+        # An item that shares no user with a target cannot get a positive weight.
+        sources = _columns_in(problem.user_items, np.unique(wanted.indices).astype(np.int64))
+        weights = _descend(problem, targets, sources, residuals).T.copy()
+        residuals[_columns_in(columns, sources)] = 0
+        kept = weights > 0
+        items = np.broadcast_to(sources.astype(np.uint32), kept.shape)[kept]
+        yield Csr(indptr_of(kept.sum(axis=1)[: len(targets)]), items, weights[kept], columns.height)
+
+
+def _descend(
+    problem: Problem,
+    targets: NDArray[np.int64],
+    sources: NDArray[np.int64],
+    residuals: NDArray[np.float32],
+) -> NDArray[np.float32]:
+    """The weights, sources x lanes."""
+    weights, lanes = np.zeros((len(sources), LANES), np.float32), np.empty((3, LANES), np.float32)
     # Items are all correlated through popularity, and then a fixed order converges slowly.
     random = np.random.default_rng(0)
     for _ in range(MOST_SWEEPS):
         order = random.permutation(len(sources))
         if _sweep(problem, targets, sources, order, weights, residuals, lanes, shape_for(LANES)):
             break
-    lane, place = np.nonzero(weights.T)
-    starts = np.searchsorted(lane, np.arange(len(targets) + 1))
-    return Csr(starts, sources[place].astype(np.uint32), weights[place, lane], len(met))
+    return weights
+
+
+def _columns_in(rows: Csr, chosen: NDArray[np.int64]) -> NDArray[np.int64]:
+    """The columns that have an entry in one of the `chosen` rows."""
+    present = np.zeros(rows.width, bool)
+    _mark_columns(rows.indptr, rows.indices, chosen, present)
+    return np.flatnonzero(present)
+
+
+@kernel
+def _mark_columns(
+    indptr: NDArray[np.int64],
+    indices: NDArray[np.uint32],
+    chosen: NDArray[np.int64],
+    present: NDArray[np.bool_],
+) -> None:
+    for row in chosen:
+        for p in range(unsigned(indptr[row]), unsigned(indptr[row + 1])):
+            present[indices[p]] = True
 
 
 @kernel

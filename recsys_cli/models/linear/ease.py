@@ -75,7 +75,7 @@ class Ease(Weighted):
     def _inverse_root(self, rows: Csr, columns: Csr, train: Training) -> NDArray[np.floating]:
         """U with U U' = (A A' + regularization I)^-1, where A is `rows` and A' is `columns`."""
         size = rows.height
-        single = self.weights == "binary" and self._condition(rows, columns) <= SINGLE_PRECISION
+        single = self._is_single(self._condition(rows, columns))
         dtype = np.dtype(np.float32 if single else np.float64)
         memory.require(dtype.itemsize * size**2, "EASE", "Raise its `regularization`.")
         diagonal = row_sums(rows, squared=True) + self.regularization
@@ -99,6 +99,9 @@ class Ease(Weighted):
         """A bound on the condition number: no eigenvalue is above the largest row sum."""
         return 1 + row_sums(rows, by_column=row_sums(columns)).max() / self.regularization
 
+    def _is_single(self, condition: float) -> bool:
+        return self.weights == "binary" and condition <= SINGLE_PRECISION
+
     def _check_rounding(self, share: float) -> None:
         """`share` is what a subtraction left of its terms."""
         if not share * MOST_CANCELLATION > 1:
@@ -111,6 +114,8 @@ class Ease(Weighted):
         )
 
     def working_memory(self, users: int, items: int, ratings: int) -> float:
-        size, width = min(users, items), 4 if self.weights == "binary" else 8
+        # The largest row sum is not known yet. On sparse data it is about a 15th of the ratings.
+        single = self._is_single(ratings / 15 / self.regularization)
+        size, width = min(users, items), 4 if single else 8
         matrix = width * size * (size + (1 + threads.count()) * TILE)
         return matrix + 20 * ratings + 3 * scoring_memory(users, items, width)

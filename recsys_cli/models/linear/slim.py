@@ -12,7 +12,7 @@ from recsys_cli.evaluation.task import Query
 from recsys_cli.kernels.elastic_net import LANES, Problem, regress
 from recsys_cli.kernels.ranking import Lists
 from recsys_cli.kernels.selection import best_of_rows
-from recsys_cli.kernels.sparse import Csr, indptr_of, row_sums, stack, transpose
+from recsys_cli.kernels.sparse import Csr, indptr_of, row_sums, stack, sums_over_entries, transpose
 from recsys_cli.models.base import Amount, NeighborCount, Weighted
 from recsys_cli.models.fitted import scoring_memory
 from recsys_cli.models.item_weights import ItemWeights
@@ -80,7 +80,10 @@ class Slim(Weighted):
             penalty * (1 - self.l1_ratio),
         )
         firsts = np.arange(0, item_users.height, LANES)
-        blocks = blocks_of(firsts, 50.0 * len(item_users.indices))
+        # A sweep reads the ratings of every item that shares a user with one of the targets.
+        reach = sums_over_entries(item_users, sums_over_entries(user_items, item_users.lengths))
+        read = np.minimum(np.add.reduceat(reach, firsts), len(item_users.indices))
+        blocks = blocks_of(firsts, 50 * read + 1e5)
         parts = train.work.map(_regress_block, blocks, problem, k, title="regressions")
         lengths, sources, weights = map(np.concatenate, zip(*parts))
         return Csr(indptr_of(lengths), sources, weights, item_users.height)
@@ -92,6 +95,5 @@ class Slim(Weighted):
 
 
 def _regress_block(firsts: NDArray[np.int64], problem: Problem, k: int) -> Arrays:
-    groups = (np.arange(first, min(first + LANES, len(problem.squares))) for first in firsts)
-    columns = stack([best_of_rows(regress(problem, targets), k) for targets in groups])
+    columns = stack([best_of_rows(group, k) for group in regress(problem, firsts)])
     return [columns.lengths, columns.indices, columns.data.astype(np.float32)]
