@@ -100,7 +100,7 @@ def test_repeats_and_seeds_differ_and_are_fair(method):
         ),
     ],
 )
-def test_random_splits_keep_their_hashes(dataset, split, expected):
+def test_splits_keep_their_hashes(dataset, split, expected):
     """Folders are comparable only if their splits have equal hashes, so these must not change."""
     frame = event_log(0).drop_duplicates(["user", "item"])
     assert list(prepared(frame, 3, dataset, **split).splits())[-1].fingerprint == expected

@@ -10,7 +10,7 @@ from recsys_cli.data.interactions import Interactions
 from recsys_cli.data.split_settings import Splitting
 from recsys_cli.kernels.quickselect import nth_largest
 from recsys_cli.kernels.random import deal, pick, seed_from
-from recsys_cli.kernels.sparse import totals
+from recsys_cli.kernels.sparse import indptr_of, totals
 from recsys_cli.support.errors import InputError
 
 Mask = NDArray[np.bool_]
@@ -43,7 +43,7 @@ def masks_of(data: Interactions, splitting: Splitting, seed: int) -> Iterator[Ma
             case "temporal":
                 yield _testing(_after_one_instant(_times(data), round(size * fraction)))
             case "leave-last-out":
-                yield _last_items(data, splitting.n, stream)
+                yield _last_items(data, splitting.n, seed_from(seed, "ties"))
 
 
 def _testing(tested: Mask) -> Masks:
@@ -102,8 +102,15 @@ def _last_items(data: Interactions, n: int, seed: int) -> Masks:
     users, limits = firsts.ratings.row_indices(), np.repeat(instants, firsts.ratings.lengths)
     tested, tied = firsts.times > limits, firsts.times == limits
     missing = n - totals(users[tested], rows.height)
-    tested[tied] = pick(totals(users[tied], rows.height), missing, seed)
+    tested[tied] = _break_ties(totals(users[tied], rows.height), missing, seed)
     if not repeats:
         return _testing(tested)
     tested = tested[np.cumsum(opens_pair) - 1]
     return Masks(~tested & (times <= np.repeat(instants, rows.lengths)), tested)
+
+
+def _break_ties(tied: NDArray[np.int64], wanted: NDArray[np.int64], seed: int) -> Mask:
+    """Choose `wanted` of each user's `tied` rows: one first, and then any others from the rest."""
+    tied, wanted = tied[tied > 0], wanted[tied > 0]
+    first = np.random.RandomState(seed % 2**32).randint(tied)
+    return np.insert(pick(tied - 1, wanted - 1, seed), indptr_of(tied - 1)[:-1] + first, True)

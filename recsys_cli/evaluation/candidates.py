@@ -74,7 +74,7 @@ def _per_user(
             f"`{listed_items[0]}`, and the data's items look like `{seen.item_ids[0]}`. "
             "Give every tested user a line, and write the ids alike."
         )
-    if unknown := np.count_nonzero((rows >= 0) & (columns < 0)):
+    if unknown := int(np.count_nonzero((rows >= 0) & (columns < 0))):
         log.warning(f"{file}: left out {counted(unknown, 'candidate')} that the data lacks.")
     known &= np.isin(rows, users)
     keys = np.sort(np.searchsorted(users, rows[known]) * width + columns[known])

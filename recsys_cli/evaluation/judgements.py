@@ -1,6 +1,6 @@
 """The test ratings of one split, as gains."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -23,11 +23,11 @@ class Hits(NamedTuple):
     """It counts from 1."""
     entry: NDArray[np.int64]
     """The place of the test rating in `Judgements.gains`."""
-    gain: NDArray[np.float64]
+    gain: NDArray[np.floating]
 
     def top(self, n: int) -> "Hits":
         keep = self.rank <= n
-        return Hits(*(column[keep] for column in self))
+        return Hits(self.row[keep], self.rank[keep], self.entry[keep], self.gain[keep])
 
     def ordinals(self) -> NDArray[np.int64]:
         """1 for a list's first hit, 2 for its second, and so on."""
@@ -55,6 +55,7 @@ class Judgements:
     """Evaluated users x items: the gain of each relevant test rating."""
     inverse_propensities: NDArray[np.float64] | None
     """1 / p for each entry of `gains`, or 0 for one that SNIPS skips."""
+    _ideal_dcgs: dict[int, NDArray[np.float64]] = field(default_factory=dict)
 
     @cached_property
     def relevant(self) -> NDArray[np.int64]:
@@ -72,24 +73,22 @@ class Judgements:
         return Hits(row, rank + 1, entry, self.gains.data[entry])
 
     @cached_property
-    def _ideal(self) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.float64]]:
-        """The row, rank and gain of each place in the best lists possible."""
-        gains, row = self.gains, self.gains.row_indices().astype(np.int64)
-        levels = np.unique(-gains.data)
-        keys = np.sort(row * len(levels) + np.searchsorted(levels, -gains.data))
-        return row, np.arange(len(row)) - gains.indptr[row] + 1, -levels[keys - row * len(levels)]
+    def _best_first(self) -> NDArray[np.floating]:
+        """The gains, with each row's in descending order."""
+        levels = np.unique(-self.gains.data)
+        offsets = self.gains.row_indices() * np.int64(len(levels))
+        return -levels[np.sort(offsets + np.searchsorted(levels, -self.gains.data)) - offsets]
 
     def ideal_dcg(self, n: int) -> NDArray[np.float64]:
         """The largest DCG that each user's first n items can have."""
         if n not in self._ideal_dcgs:
-            row, rank, gain = (column[self._ideal[1] <= n] for column in self._ideal)
-            self._ideal_dcgs[n] = self.total(row, gain / np.log2(rank + 1))
+            rows = self.gains.row_indices()
+            ranks = np.arange(len(rows)) - self.gains.indptr[rows] + 1
+            top = ranks <= n
+            discounted = self._best_first[top] / np.log2(ranks[top] + 1)
+            self._ideal_dcgs[n] = self.total(rows[top], discounted)
         return self._ideal_dcgs[n]
 
-    @cached_property
-    def _ideal_dcgs(self) -> dict[int, NDArray[np.float64]]:
-        return {}
-
-    def total(self, rows: NDArray[np.integer], values: NDArray[np.float64]) -> NDArray[np.float64]:
+    def total(self, rows: NDArray[np.integer], values: NDArray[np.floating]) -> NDArray[np.float64]:
         """For each evaluated user, the sum of the values in that row."""
         return np.bincount(rows, values, len(self.users)).astype(np.float64)

@@ -154,7 +154,8 @@ def _write_runs(results: Results, trec: bool, out: Path) -> None:
         label, table = first(piece, "model"), piece.select(["user", "item", "rank", "score"])
         if trec:  # trec_eval sorts by score and breaks ties its own way, so scores follow ranks.
             constant = [
-                ids(np.zeros(len(piece)), pa.array([text])) for text in ("Q0", names[label])
+                ids(np.zeros(len(piece), np.int32), pa.array([text]))
+                for text in ("Q0", names[label])
             ]
             columns = piece["user"], constant[0], piece["item"], piece["rank"]
             table = pa.table(
