@@ -147,8 +147,9 @@ def _events(source: Source | Table, dataset: Dataset, splitting: Splitting, time
     if isinstance(source, Table):
         return read_events(source, dataset, *options)
     with open_table(source, dataset) as table:
-        if dataset.name and (names := CATALOGUE[dataset.name].column_names):
-            table.header = table.header or list(names)
+        if dataset.name:
+            table.header = table.header or list(CATALOGUE[dataset.name].column_names) or None
+            table.has_conflicts = False
         return read_events(table, dataset, *options)
 
 

@@ -7,10 +7,9 @@ from urllib.parse import unquote
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from recsys_cli.data.assemble import assemble
-from recsys_cli.data.interactions import Interactions
+from recsys_cli.data.interactions import Interactions, places_of
 from recsys_cli.data.read.events import read_events
 from recsys_cli.data.read.files import open_table
 from recsys_cli.data.read.names import plain
@@ -84,8 +83,8 @@ class ImportedRun(Fitted):
 def _scores_for(data: Interactions, path: Path) -> Csr:
     """The run's scores, over the users and items of `data`."""
     run, is_trec = _read(path)
-    users = _places(data.user_ids, _decoded(run.user_ids, data.user_ids, is_trec))
-    items = _places(_decoded(run.item_ids, data.item_ids, is_trec), data.item_ids)
+    users = places_of(data.user_ids, _decoded(run.user_ids, data.user_ids, is_trec))
+    items = places_of(_decoded(run.item_ids, data.item_ids, is_trec), data.item_ids)
     columns = items[run.ratings.indices]
     known = select(run.ratings._replace(indices=columns.astype(np.uint32)), columns >= 0)
     padded = known._replace(indptr=np.append(known.indptr, known.indptr[-1]))
@@ -148,7 +147,3 @@ def _decoded(written: pa.Array, ids: pa.Array, is_trec: bool) -> pa.Array:
 
 def _sample(data: Interactions) -> str:
     return f"user `{data.user_ids[0]}` and item `{data.item_ids[0]}`"
-
-
-def _places(ids: pa.Array, among: pa.Array) -> NDArray[np.int64]:
-    return np.asarray(pc.index_in(ids, among).fill_null(-1), np.int64)

@@ -12,7 +12,7 @@ from recsys_cli.data.read.source import Source, Stream
 from recsys_cli.support.errors import InputError
 from recsys_cli.support.text import encoding_of
 
-CHUNK_BYTES = 2 << 20
+CHUNK_BYTES = 1 << 20
 MAX_LINE_BYTES = 16 << 20
 MAX_LINES_IN_QUOTES = 10_000
 

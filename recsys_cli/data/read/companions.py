@@ -1,6 +1,7 @@
 """Files that accompany the ratings: lists of candidates, labels of groups, and propensities."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -8,11 +9,12 @@ import numpy as np
 import pyarrow as pa
 
 from recsys_cli.data.read.files import open_table
-from recsys_cli.data.read.ids import composed, parse_ids
+from recsys_cli.data.read.ids import index_ids, parse_ids
 from recsys_cli.data.read.source import Source
 from recsys_cli.data.read.table import Batch, Table, first_true, to_arrow, while_reading
 from recsys_cli.data.read.values import is_fraction, parse_numbers
 from recsys_cli.data.settings import Dataset, Format
+from recsys_cli.support import threads
 from recsys_cli.support.errors import InputError
 
 
@@ -23,25 +25,37 @@ def _opened(file: Path | Source, layout: Format = "table") -> Iterator[Table]:
         yield table
 
 
-def _batches(table: Table) -> list[Batch]:
-    batches = [table.parse(piece, list(range(table.width))) for piece in table.pieces]
-    if not any(batches):
+def _batches(table: Table) -> Iterator[Batch]:
+    positions, rows = list(range(table.width)), 0
+    for batch in threads.imap(lambda piece: table.parse(piece, positions), table.pieces):
+        if len(batch):
+            rows += len(batch)
+            yield batch
+    if not rows:
         raise InputError(f"{table.name} lists nothing.")
-    return batches
 
 
-def _text(batches: list[Batch], position: int, role: str) -> pa.Array:
-    """A column spelled as the ids of the ratings are."""
-    pieces = [parse_ids(batch.columns[position], batch.places, role, [""]) for batch in batches]
-    arrays = [to_arrow(piece) if isinstance(piece, np.ndarray) else piece for piece in pieces]
-    return composed(pa.concat_arrays([array.cast(pa.string()) for array in arrays]))
+def _ids(batches: Iterable[Batch], roles: list[str]) -> list[pa.Array]:
+    """The first columns, spelled as the ids of the ratings are."""
+    rows = [
+        [parse_ids(batch.columns[p], batch.places, role, [""]) for p, role in enumerate(roles)]
+        for batch in batches
+    ]
+    indexed = [index_ids(list(pieces)) for pieces in zip(*rows)]
+    return [ids.take(to_arrow(indices)) for ids, indices in indexed]
 
 
 def read_lists(file: Path | Source) -> tuple[pa.Array, pa.Array]:
-    """The user and the item of each pair in adjacency lists, or in NCF's lists of negatives."""
+    """The user and the item of each pair.
+
+    The file holds adjacency lists, NCF's lists of negatives, or a table headed user and item.
+    """
     with _opened(file, "adjacency") as table:
-        batches = _batches(table)
-        return _text(batches, 0, "user"), _text(batches, 1, "item")
+        first = next(iter(table.pieces), None)
+    is_table = first is not None and re.match(rb'(?i)"?user\w*"?\W+item\w*"?\s*\n', first.data)
+    with _opened(file, "table" if is_table else "adjacency") as table:
+        users, items = _ids(_batches(table), ["user", "item"])
+    return users, items
 
 
 def read_labels(file: Path | Source) -> tuple[pa.Array, pa.Array]:
@@ -49,9 +63,9 @@ def read_labels(file: Path | Source) -> tuple[pa.Array, pa.Array]:
     with _opened(file) as table:
         if table.width != 2:
             raise InputError(f"{table.name} has {table.width} columns. Keep two: id and label.")
-        batches, labels = _batches(table), {}
-        columns = _text(batches, 0, "id").to_pylist(), _text(batches, 1, "label").to_pylist()
-        for name, label in zip(*columns):
+        labels: dict[str, str] = {}
+        columns = _ids(_batches(table), ["id", "label"])
+        for name, label in zip(*(column.to_pylist() for column in columns)):
             if labels.setdefault(name, label) != label:
                 raise InputError(
                     f"{table.name} gives `{name}` the labels `{labels[name]}` and `{label}`. "
@@ -75,7 +89,7 @@ def read_numbers(file: Path | Source) -> pa.Table:
 
 
 def _numbers(table: Table) -> pa.Table:
-    batches, roles = _batches(table), ["user", "item"][3 - table.width :]
+    batches, roles = list(_batches(table)), ["user", "item"][3 - table.width :]
     values = [
         parse_numbers(batch.columns[len(roles)], batch.places, "value", None, table.separator)
         for batch in batches
@@ -83,5 +97,5 @@ def _numbers(table: Table) -> pa.Table:
     for batch, numbers in zip(batches, values):
         if (row := first_true(numbers < 0)) is not None:
             raise InputError(f"{batch.places.of(row)}: the value is negative. Mend it.")
-    ids = {role: _text(batches, position, role) for position, role in enumerate(roles)}
+    ids = dict(zip(roles, _ids(batches, roles)))
     return pa.table(ids | {"value": to_arrow(np.concatenate(values))})

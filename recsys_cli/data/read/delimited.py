@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from recsys_cli.data.read.chunks import MAX_LINE_BYTES, Chunk
-from recsys_cli.data.read.table import Batch, Places, places_of_lines
+from recsys_cli.data.read.table import Batch, Places, offsets_of, places_of_lines, to_strings
 from recsys_cli.data.read.values import BLANKS
 from recsys_cli.support.errors import InputError
 
@@ -74,7 +74,7 @@ class Dialect:
         if self.separator != self.delimiter:
             data = data.replace(self.separator.encode(), self.delimiter.encode())
         quoted = self.quotes and b'"' in data
-        if quoted and not self._is_well_quoted(data):
+        if quoted and not self._is_well_quoted(data.decode(errors="replace")):
             return None
         names = [str(position) for position in range(self.width)]
         try:
@@ -92,19 +92,19 @@ class Dialect:
             )
         except pa.ArrowInvalid:
             return None
-        columns = [column.combine_chunks() for column in table.columns]
+        columns = [column.chunk(0) for column in table.columns if column.num_chunks == 1]
         # An empty cell may belong to an empty row, or to a run of spaces.
         checked = columns if self.separator == " " else columns[:1]
-        if len(table) != chunk.lines or not all(map(_shortest, checked)):
+        if not columns or len(table) != chunk.lines or any(map(_has_empty_cell, checked)):
             return None
         return Batch(dict(zip(positions, columns)), Places(chunk.file, chunk.first_line))
 
-    def _is_well_quoted(self, data: bytes) -> bool:
+    def _is_well_quoted(self, text: str) -> bool:
         """Arrow accepts stray quotes in silence, so they are looked for first."""
         mark = rf"\x{ord(self.delimiter):02x}"
         cell = rf'(?:"(?:[^"\n]|"")*"|[^" {mark}\n][^{mark}\n]*|)'
         pattern = rf"^(?:{cell}(?:{mark}|\r?\n))*$"
-        return bool(pc.match_substring_regex(pa.scalar(data), pattern).as_py())
+        return bool(pc.match_substring_regex(to_strings([text]), pattern)[0].as_py())
 
     def _parse_irregular(self, chunk: Chunk, positions: list[int]) -> Batch:
         needed = max(positions) + 1 if self.has_header else self.width
@@ -116,7 +116,7 @@ class Dialect:
                 broken += 1
             else:
                 raise self._wrong_width(chunk.file, row)
-        columns = {p: pa.array([row.cells[p] for row in rows], pa.string()) for p in positions}
+        columns = {p: to_strings([row.cells[p] for row in rows]) for p in positions}
         places = places_of_lines(chunk.file, chunk.first_line, [row.line for row in rows])
         return Batch(columns, places, broken)
 
@@ -128,5 +128,6 @@ class Dialect:
         return InputError(f"{file}, line {row.line}: {fault}. {remedy}")
 
 
-def _shortest(text: pa.Array) -> int:
-    return pc.min(pc.binary_length(text)).as_py() or 0
+def _has_empty_cell(text: pa.Array) -> bool:
+    ends = offsets_of(text)
+    return bool((ends[1:] == ends[:-1]).any())

@@ -14,7 +14,7 @@ from recsys_cli.data.interactions import narrowed
 from recsys_cli.data.read.ids import Ids, parse_ids
 from recsys_cli.data.read.names import is_amount
 from recsys_cli.data.read.roles import Roles, assign_roles, describe_roles, position_of
-from recsys_cli.data.read.table import Batch, Places, Table, first_true, while_reading
+from recsys_cli.data.read.table import Batch, Places, Table, first_true, to_numpy, while_reading
 from recsys_cli.data.read.times import Times, plain_times
 from recsys_cli.data.read.values import MISSING, as_text, is_missing, is_number, parse_numbers
 from recsys_cli.data.settings import Dataset, Selection
@@ -82,7 +82,9 @@ def read_events(
     with while_reading(table.description):
         roles = assign_roles(table, dataset.columns, [*dataset.keep, *test_only])
     events = Events(table, roles, test_only=Events(table, roles) if test_only else None)
-    may_decide = "rating" in roles and table.has_repeats and dataset.duplicates in (None, "latest")
+    may_decide = (
+        "rating" in roles and table.has_conflicts and dataset.duplicates in (None, "latest")
+    )
     if dataset.ordered or not (wants_times or needs_times or may_decide):
         roles = {role: position for role, position in roles.items() if role != "timestamp"}
     with while_reading(events.description):
@@ -175,8 +177,8 @@ class _Parser:
 
     def _refuse_second_header(self, batch: Batch, header: list[str]) -> None:
         same = [
-            np.asarray(pc.starts_with(text, header[p]))
-            & (np.asarray(pc.utf8_length(text)) == len(header[p]))
+            to_numpy(pc.starts_with(text, header[p]))
+            & (to_numpy(pc.utf8_length(text)) == len(header[p]))
             for p in (self.roles["user"], self.roles["item"])
             if pa.types.is_string((text := batch.columns[p]).type)
         ]
@@ -217,5 +219,5 @@ def _selected(batch: Batch, selection: dict[int, set[str]]) -> NDArray[np.bool_]
     for position, values in selection.items():
         encoded = as_text(batch.columns[position]).dictionary_encode()
         listed = [_canonical(value) in values for value in encoded.dictionary.to_pylist()]
-        keep &= np.array(listed, bool)[encoded.indices.to_numpy()]
+        keep &= np.array(listed, bool)[to_numpy(encoded.indices)]
     return keep

@@ -11,7 +11,15 @@ from numpy.typing import NDArray
 from recsys_cli.data.read.chunks import Chunk, chunks_of
 from recsys_cli.data.read.delimited import Dialect
 from recsys_cli.data.read.source import Source
-from recsys_cli.data.read.table import Batch, Places, Table, first_true, to_arrow
+from recsys_cli.data.read.table import (
+    Batch,
+    Places,
+    Table,
+    first_true,
+    to_arrow,
+    to_numpy,
+    to_strings,
+)
 from recsys_cli.data.read.values import as_text, matching, parse_numbers
 from recsys_cli.support.errors import InputError
 
@@ -71,7 +79,7 @@ def open_netflix(source: Source) -> Table:
 
     pieces = _with_open_movie(chunks_of(source, "utf-8"))
     header = ["customer", "rating", "date", "movie"]
-    return Table(str(source), "Netflix blocks", header, pieces, parse, has_repeats=False)
+    return Table(str(source), "Netflix blocks", header, pieces, parse, has_conflicts=False)
 
 
 def _without_movie_lines(chunk: Chunk) -> tuple[dict[int, int], bytes]:
@@ -100,12 +108,11 @@ def _with_open_movie(chunks: Iterable[Chunk]) -> Iterator[tuple[Chunk, int]]:
 
 def _words(chunk: Chunk) -> tuple[pa.Array, NDArray[np.int64], NDArray[np.int64]]:
     """All words, parted by blanks, commas or semicolons; and each line's offset and count."""
-    text = pa.array([line for _, line in chunk.numbered_lines()], pa.string())
-    text = pc.replace_substring(pc.replace_substring(text, ",", " "), ";", " ")
-    text = pc.utf8_trim_whitespace(pc.replace_substring(text, '"', " "))
+    spaced = chunk._replace(data=chunk.data.translate(bytes.maketrans(b',;"', b"   ")))
+    text = to_strings([line.strip() for _, line in spaced.numbered_lines()])
     filled = np.flatnonzero(matching(text, "[^#].*"))
-    lines = pc.utf8_split_whitespace(text.take(filled))
-    return lines.flatten(), filled, np.diff(lines.offsets.to_numpy()).astype(np.int64)
+    lines = pc.utf8_split_whitespace(text.take(to_arrow(filled)))
+    return lines.flatten(), filled, np.diff(to_numpy(lines.offsets)).astype(np.int64)
 
 
 def _places(chunk: Chunk, lines: NDArray[np.int64], sizes: NDArray[np.int64]) -> Places:
@@ -122,8 +129,8 @@ def open_adjacency(source: Source) -> Table:
             chunk = chunk._replace(data=re.sub(rb"(?m)^\((\w+), ?\w+\)", rb"\1", chunk.data))
         words, lines, sizes = _words(chunk)
         firsts = np.cumsum(sizes) - sizes
-        users = words.take(np.repeat(firsts, sizes - 1))
-        items = words.take(np.delete(np.arange(len(words)), firsts))
+        users = words.take(to_arrow(np.repeat(firsts, sizes - 1)))
+        items = words.take(to_arrow(np.delete(np.arange(len(words)), firsts)))
         return Batch({0: users, 1: items}, _places(chunk, lines, sizes - 1))
 
     description = "adjacency lists, each a user and then their items"

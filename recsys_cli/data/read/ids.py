@@ -10,7 +10,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import DTypeLike, NDArray
 
-from recsys_cli.data.read.table import Places, first_true, to_arrow
+from recsys_cli.data.read.table import (
+    Places,
+    first_true,
+    offsets_of,
+    to_arrow,
+    to_numpy,
+    to_strings,
+)
 from recsys_cli.data.read.values import as_text, cast_or_none, is_missing, matching, missing_error
 from recsys_cli.kernels.sparse import indptr_of
 from recsys_cli.support import threads
@@ -27,10 +34,10 @@ def parse_ids(column: pa.Array, places: Places, role: str, markers: Collection[s
     if (numbers := _plain_numbers(column)) is not None:
         return numbers
     encoded = column.dictionary_encode("encode")
-    names, indices = as_text(encoded.dictionary), encoded.indices.to_numpy()
+    names, indices = as_text(encoded.dictionary), to_numpy(encoded.indices)
     if (row := first_true(is_missing(names, markers)[indices])) is not None:
         raise missing_error(places.of(row), role)
-    if (row := first_true(np.asarray(pc.match_substring(names, "\n"))[indices])) is not None:
+    if (row := first_true(to_numpy(pc.match_substring(names, "\n"))[indices])) is not None:
         raise InputError(
             f"{places.of(row)}: the {role} runs over several lines. Look for a stray quote, or "
             "set `dataset.quotes: false`."
@@ -58,12 +65,11 @@ def _plain_numbers(column: pa.Array) -> NDArray[np.uint32] | None:
     if numbers is None or not len(column) or not (is_text or pa.types.is_integer(column.type)):
         return None
     if is_text:
-        _, offsets, content = column.buffers()
-        ends = np.frombuffer(offsets, np.int32)[column.offset :][: len(column) + 1]
-        odd = np.flatnonzero(np.frombuffer(content, np.uint8).take(ends[:-1]) <= ord("0"))
+        ends, content = offsets_of(column), np.frombuffer(column.buffers()[2], np.uint8)
+        odd = np.flatnonzero(content.take(ends[:-1]) <= ord("0"))
         if np.any(ends[odd + 1] - ends[odd] > 1):
             return None
-    return numbers.to_numpy()
+    return to_numpy(numbers)
 
 
 def join(pieces: list[Any], kind: DTypeLike = None, convert: Callable = np.asarray) -> NDArray[Any]:
@@ -96,11 +102,11 @@ def index_ids(pieces: list[Ids]) -> tuple[pa.Array, NDArray[np.uint32]]:
     spellings = pa.concat_arrays([piece.dictionary for piece in encoded]).dictionary_encode()
     distinct = composed(spellings.dictionary).dictionary_encode()
     order = _sorted_order(distinct.dictionary)
-    ranks = np.argsort(order.to_numpy()).astype(np.uint32)[distinct.indices.to_numpy()]
+    ranks = np.argsort(to_numpy(order)).astype(np.uint32)[to_numpy(distinct.indices)]
     sizes = np.cumsum([len(piece.dictionary) for piece in encoded])
-    tables = np.split(ranks[spellings.indices.to_numpy()], sizes[:-1])
+    tables = np.split(ranks[to_numpy(spellings.indices)], sizes[:-1])
     encoded = [to_arrow(table).take(piece.indices) for table, piece in zip(tables, encoded)]
-    return distinct.dictionary.take(order), join(encoded, np.uint32)
+    return distinct.dictionary.take(order), join(encoded, np.uint32, to_numpy)
 
 
 def _as_dictionary(ids: Ids) -> pa.DictionaryArray:
@@ -112,9 +118,9 @@ def _as_dictionary(ids: Ids) -> pa.DictionaryArray:
 
 def composed(names: pa.Array) -> pa.Array:
     """The names in Unicode's form NFC, in which `é` has only one spelling."""
-    if np.all(pc.string_is_ascii(names).to_numpy(zero_copy_only=False)):
+    if np.all(to_numpy(pc.string_is_ascii(names))):
         return names
-    return pa.array([unicodedata.normalize("NFC", name) for name in names.to_pylist()])
+    return to_strings([unicodedata.normalize("NFC", name) for name in names.to_pylist()])
 
 
 def _sorted_order(names: pa.Array) -> pa.Array:

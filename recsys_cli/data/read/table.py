@@ -74,8 +74,8 @@ class Table:
     """The first values of each column. A fixed layout needs none."""
     has_order: bool = True
     """Whether the order of the columns means something, as that of JSON keys does not."""
-    has_repeats: bool = True
-    """Whether a pair of user and item can occur twice."""
+    has_conflicts: bool = True
+    """Whether a pair may have two ratings, between which only their times could decide."""
     separator: str = ","
 
     @property
@@ -102,8 +102,27 @@ def to_arrow(numbers: NDArray[Any]) -> pa.Array:
     return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), len(numbers), buffers)
 
 
-def first_true(mask: pa.Array | NDArray[np.bool_]) -> int | None:
-    rows = np.flatnonzero(np.asarray(mask))
+def to_strings(texts: list[str]) -> pa.Array:
+    """Likewise for text."""
+    encoded = [text.encode() for text in texts]
+    ends = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    return pa.StringArray.from_buffers(len(texts), *map(pa.py_buffer, (ends, b"".join(encoded))))
+
+
+def to_numpy(array: pa.Array) -> NDArray[Any]:
+    """Numbers or booleans without nulls. Arrow's own method would import pandas."""
+    if pa.types.is_boolean(array.type):
+        return np.from_dlpack(array.cast(pa.uint8())).view(bool)
+    return np.from_dlpack(array)
+
+
+def offsets_of(text: pa.Array) -> NDArray[np.int32]:
+    """Where each string starts among the array's bytes, and where the last one ends."""
+    return np.frombuffer(text.buffers()[1], np.int32)[text.offset :][: len(text) + 1]
+
+
+def first_true(mask: NDArray[np.bool_]) -> int | None:
+    rows = np.flatnonzero(mask)
     return int(rows[0]) if len(rows) else None
 
 

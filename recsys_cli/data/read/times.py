@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from recsys_cli.data.read.ids import join
-from recsys_cli.data.read.table import Places, first_true
+from recsys_cli.data.read.table import Places, first_true, to_numpy
 from recsys_cli.data.read.values import (
     DATE,
     as_text,
@@ -37,11 +37,11 @@ def plain_times(column: pa.Array) -> Times:
     if not pa.types.is_temporal(column.type):
         for kind in (pa.uint32(), pa.float64()):
             numbers = cast_or_none(column, kind)
-            if numbers is not None and np.isfinite(numbers.to_numpy()).all():
-                return numbers.to_numpy()
+            if numbers is not None and np.isfinite(to_numpy(numbers)).all():
+                return to_numpy(numbers)
     for zone in (None, "UTC"):
         if (moments := cast_or_none(column, pa.timestamp("us", zone))) is not None:
-            return _compact(moments.cast(pa.int64()).to_numpy() / 1e6)
+            return _compact(to_numpy(moments.cast(pa.int64())) / 1e6)
     return column.cast(pa.string())
 
 
@@ -59,7 +59,7 @@ def to_seconds(pieces: list[Times], places: list[Places], reading: Reading) -> N
     if texts:
         spellings = pa.concat_arrays(list(texts.values())).dictionary_encode()
         ends = np.cumsum([len(text) for text in texts.values()])
-        rows = dict(zip(texts, np.split(spellings.indices.to_numpy(), ends[:-1])))
+        rows = dict(zip(texts, np.split(to_numpy(spellings.indices), ends[:-1])))
 
         def place_of(spelling: int) -> str:
             n = next(n for n in rows if spelling in rows[n])

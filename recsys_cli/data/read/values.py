@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from recsys_cli.data.read.table import Places, first_true
+from recsys_cli.data.read.table import Places, first_true, to_numpy
 from recsys_cli.support.errors import InputError
 
 LARGEST = 1e30
@@ -52,7 +52,7 @@ def as_text(column: pa.Array) -> pa.Array:
 
 
 def matching(text: pa.Array, pattern: str) -> NDArray[np.bool_]:
-    return np.asarray(pc.match_substring_regex(text, f"^({pattern})$"))
+    return to_numpy(pc.match_substring_regex(text, f"^({pattern})$"))
 
 
 def is_missing(text: pa.Array, markers: Collection[str]) -> NDArray[np.bool_]:
@@ -86,7 +86,7 @@ def parse_numbers(
     numbers = None if marks_matter else cast_or_none(column, pa.float64())
     if numbers is None:
         numbers = _parse_written(as_text(column), places, role, decimal, separator)
-    values = numbers.to_numpy()
+    values = to_numpy(numbers)
     if (row := first_true(~(np.abs(values) < LARGEST))) is not None:
         if np.isnan(values[row]):
             raise missing_error(places.of(row), role)
