@@ -1,5 +1,6 @@
 """Bars: each metric, and accuracy by group."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
@@ -11,6 +12,10 @@ from recsys_cli.results.storage import Row
 
 INTERVALS = "with 95% intervals over users"
 MAX_GROUPS = 24
+_SIDES = {
+    "users": "n counts a group's users.",
+    "items": "A bar is the part of the value that the group's items earn, so a model's bars add up.",
+}
 
 
 def metric_names(prefix: str, metrics: list[str]) -> dict[str, str]:
@@ -55,31 +60,32 @@ def _metric_panel(sources: list[Source], metric: str, kinds: list[str]) -> Panel
 
 def group_charts(sources: list[Source]) -> Iterator[Chart]:
     """For groups of users and of items, a figure for each metric."""
-    grouped = [(s, s.results.rows("groups.csv")) for s in sources if "groups.csv" in s.record.files]
-    for side in ("users", "items"):
-        metrics = dict.fromkeys(
-            r["metric"] for _, rows in grouped for r in rows if r["side"] == side
-        )
-        for metric, name in metric_names(f"groups-{side}", list(metrics)).items():
-            panels = []
-            for source, rows in grouped:
-                if chosen := [r for r in rows if (r["side"], r["metric"]) == (side, metric)]:
-                    panels.append(grouped_bars(source, metric, chosen, f"Group of {side}"))
-            caption = f"{metric} by group of {side}, {INTERVALS}."
-            if side == "items":
-                caption += " A group counts the users who have a relevant test item in it."
-            if any(len(panel.categories) == MAX_GROUPS for panel in panels):
-                caption += f" At most the {MAX_GROUPS} largest groups are shown."
+    tables = [(s, s.results.rows("groups.csv")) for s in sources if "groups.csv" in s.record.files]
+    for side, explanation in _SIDES.items():
+        chosen: dict[str, list[tuple[Source, list[Row]]]] = defaultdict(list)
+        for source, rows in tables:
+            rows = [row for row in rows if row["side"] == side and row["model"] in source.labels]
+            for metric in dict.fromkeys(row["metric"] for row in rows):
+                chosen[metric].append((source, [row for row in rows if row["metric"] == metric]))
+        for metric, name in metric_names(f"groups-{side}", list(chosen)).items():
+            panels = [
+                grouped_bars(source, metric, rows, f"Group of {side}", counted=side == "users")
+                for source, rows in chosen[metric]
+            ]
+            caption = f"{metric} by group of {side}, {INTERVALS}. {explanation}"
+            if any(len({row["group"] for row in rows}) > MAX_GROUPS for _, rows in chosen[metric]):
+                caption += f" Only the {MAX_GROUPS} groups that weigh most are shown."
             yield Chart(name, caption, panels, narrowest=3, legend="each")
 
 
-def grouped_bars(source: Source, metric: str, rows: list[Row], group_name: str) -> Panel:
+def grouped_bars(source: Source, metric: str, rows: list[Row], title: str, counted: bool) -> Panel:
     """A bar for each model and group. The longer of the two lists goes along the axis."""
     users = {row["group"]: row["users"] for row in rows}
-    largest = sorted(users, key=users.__getitem__, reverse=True)[:MAX_GROUPS]
-    along = len(largest) >= len(source.labels)
-    pattern = "{}\nn = {:,}" if along else "{} (n = {:,})"
-    names = {group: pattern.format(group, users[group]) for group in users if group in largest}
+    heaviest = sorted(rows, key=lambda row: (row["users"], row["value"]), reverse=True)
+    shown = list(dict.fromkeys(row["group"] for row in heaviest))[:MAX_GROUPS]
+    along = len(shown) >= len(source.labels)
+    pattern = "{}" if not counted else "{}\nn\xa0=\xa0{:,}" if along else "{} (n\xa0=\xa0{:,})"
+    names = {group: pattern.format(group, users[group]) for group in users if group in shown}
     cells = {(row["model"], row["group"]): row for row in rows}
     series = []
     if along:
@@ -87,9 +93,9 @@ def grouped_bars(source: Source, metric: str, rows: list[Row], group_name: str) 
             groups = [group for group in names if (label, group) in cells]
             x, found = [names[group] for group in groups], [cells[label, g] for g in groups]
             series.append(estimates(label, "bars", x, found, look=source.looks[label]))
-        return Panel(series, group_name, metric, source.condition, categories=list(names.values()))
+        return Panel(series, title, metric, source.condition, categories=list(names.values()))
     for (group, name), shade in zip(names.items(), np.linspace(0, 1, len(names))):
         labels = [label for label in source.labels if (label, group) in cells]
         found = [cells[label, group] for label in labels]
         series.append(estimates(name, "bars", labels, found, shade=shade))
-    return Panel(series, "", metric, source.condition, group_name, categories=list(source.labels))
+    return Panel(series, "", metric, source.condition, title, categories=list(source.labels))

@@ -14,7 +14,6 @@ from recsys_cli.results.figures.chart import Chart, Panel, Series
 from recsys_cli.results.figures.sources import Source, by_condition
 from recsys_cli.results.storage import first
 
-MAX_PANELS = 24
 _AXES = {"popularity": "Popularity (sum of weights)", "mean_rating": "Mean rating"}
 _CURVES = {"ratings": "All ratings", "positive_ratings": "Relevant ratings"}
 
@@ -49,15 +48,13 @@ def exposure_charts(sources: list[Source]) -> Iterator[Chart]:
             f"Times recommended against {column.replace('_', ' ')}, for each item in the first "
             "split. μ is the mean over all recommendations; ρ is Pearson's correlation over items."
         )
-        if any(len(source.labels) > MAX_PANELS for source in sources):
-            caption += f" Only the first {MAX_PANELS} models are shown."
         yield Chart(f"recommended-vs-{column.replace('_', '-')}", caption, panels, 4, legend="none")
 
 
 def _exposure(source: Source, items: pa.Array, n: int) -> dict[str, NDArray[np.float64]]:
     """By label, how often each item is in the first n places of a list."""
     counts: dict[str, NDArray[np.float64]] = {
-        label: np.zeros(len(items)) for label in source.labels[:MAX_PANELS]
+        label: np.zeros(len(items)) for label in source.labels
     }
     for piece in source.results.pieces(
         "recommendations.parquet", ["model", "split", "rank", "item"]

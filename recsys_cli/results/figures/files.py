@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
@@ -57,7 +58,10 @@ def rows_of(chart: Chart) -> Iterator[Row]:
             names |= {"x_name": panel.x_name, "y_name": panel.y_name}
             for values in zip(*columns.values()):
                 row = names | dict(zip(columns, values))
-                yield {k: v.replace("\n", " ") if isinstance(v, str) else v for k, v in row.items()}
+                yield {
+                    k: re.sub("[\n\xa0]", " ", v) if isinstance(v, str) else v
+                    for k, v in row.items()
+                }
 
 
 def write_pictures(folder: Path, drawn: list[tuple[Chart, Picture]]) -> None:

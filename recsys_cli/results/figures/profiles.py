@@ -26,13 +26,17 @@ def by_profile_size(source: Source, found: PerUser) -> dict[Hashable, list[Row]]
     """
     pieces = source.results.pieces("users.parquet", ["split", "user", "ratings"])
     profiles = observations.collect((0, p.rename_columns({"ratings": "value"})) for p in pieces)
-    sizes = profiles.values[0].round().astype(int)
-    tops = np.unique(np.quantile(sizes, np.arange(1, BINS + 1) / BINS, method="lower"))
+    places = pc.index_in(found.user_ids, profiles.user_ids).fill_null(-1).to_numpy()
+    sizes = np.append(profiles.values[0].round(), np.nan)[places]
+    # A user of the validation part need not be evaluated on the test part, and then has no size.
+    if not len(known := sizes[~np.isnan(sizes)].astype(int)):
+        return {}
+    tops = np.unique(np.quantile(known, np.arange(1, BINS + 1) / BINS, method="lower"))
     if len(tops) < 2:
         return {}
-    bottoms = [sizes.min(), *(sizes[sizes > top].min() for top in tops[:-1])]
+    bottoms = [known.min(), *(known[known > top].min() for top in tops[:-1])]
     names = [f"{a:,}–{b:,}" if a < b else f"{a:,}" for a, b in zip(bottoms, tops)]
-    bins = np.searchsorted(tops, sizes)[pc.index_in(found.user_ids, profiles.user_ids).to_numpy()]
+    bins = np.searchsorted(tops, sizes)
 
     def rows(splits: list[SplitValues]) -> Iterator[Row]:
         for number, name in enumerate(names):
@@ -58,7 +62,7 @@ def profile_charts(sources: list[Source]) -> Iterator[Chart]:
             found = observations.collect(observations.model_pieces(source.results, [metric], names))
             if found.splits and (binned := by_profile_size(source, found)):
                 rows = [r | {"model": k} for k in names for r in binned.get((metric, k), [])]
-                panels.append(grouped_bars(source, metric, rows, _SIZE))
+                panels.append(grouped_bars(source, metric, rows, _SIZE, counted=True))
         if panels:
             caption = f"{metric} by the number of training ratings, {INTERVALS}. {_BINNED}"
             yield Chart("profile-size", caption, panels, narrowest=3, legend="each")
@@ -104,13 +108,12 @@ def _amounts(search: Search, key: str) -> list[int]:
 def _smoothing_panel(
     source: Source, search: Search, key: str, points: list[int], binned: dict[Hashable, list[Row]]
 ) -> Panel:
+    groups = {row["group"]: row["users"] for row in binned[search.label, points[0]]}
+    names = {group: f"{group}\nn\xa0=\xa0{users:,}" for group, users in groups.items()}
     series = []
     for look, (point, shade) in enumerate(zip(points, np.linspace(0, 1, len(points)))):
         name = f"{axis_name(source, search.label, key)} = {search.record.points[point - 1][key]:g}"
-        rows = binned[search.label, point]
-        if not look:
-            names = {row["group"]: f"{row['group']}\nn = {row['users']:,}" for row in rows}
-        rows = [row for row in rows if row["group"] in names]
+        rows = [row for row in binned[search.label, point] if row["group"] in names]
         x = [names[row["group"]] for row in rows]
         series.append(estimates(name, "line", x, rows, look=look, shade=shade))
     bins = list(names.values())

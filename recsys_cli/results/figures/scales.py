@@ -70,7 +70,13 @@ def ticks_in(low: float, high: float, inches: float, whole: bool = False) -> dic
     locator = MaxNLocator(count, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1 if whole else 2)
     slack = 1e-9 * (high - low)
     ticks = [tick for tick in locator.tick_values(low, high) if low - slack <= tick <= high + slack]
-    return {tick: _short(tick if abs(tick) > slack else 0) for tick in ticks}
+    step = ticks[1] - ticks[0] if len(ticks) > 1 else 1
+    if 1e-5 <= step < 1:  # All labels get the same number of decimals.
+        digits = int(np.ceil(-np.log10(step) - 1e-6))
+        labels = [f"{tick:.{digits}f}".replace("-", "−") for tick in ticks]
+    else:
+        labels = [_short(tick) for tick in ticks]
+    return {tick: label if abs(tick) > slack else "0" for tick, label in zip(ticks, labels)}
 
 
 def _logarithmic_ticks(low: float, high: float, inches: float) -> dict[float, str]:

@@ -11,6 +11,7 @@ from recsys_cli.results import observations
 from recsys_cli.results.figures.chart import Chart, Label, Panel, Series
 from recsys_cli.results.figures.sources import Source
 from recsys_cli.results.manifest import GridRecord
+from recsys_cli.results.maths import SYMBOLS
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,9 @@ def searches_of(source: Source) -> list[Search]:
 
 
 def axis_name(source: Source, label: str, parameter: str) -> str:
-    return source.model(label).symbols.get(parameter, parameter)
+    """The model's symbol for the parameter, or the Greek letter that its name spells."""
+    letter = SYMBOLS.get(parameter, "")
+    return source.model(label).symbols.get(parameter, letter if letter.isalpha() else parameter)
 
 
 def per_user(source: Source, points: Collection[tuple[str, int]]) -> observations.PerUser:

@@ -149,24 +149,21 @@ def _baseline(source: Source, shown: list[Search]) -> list[Series]:
 
 
 def _share_range(panels: list[Panel]) -> None:
-    """Fit the y axis to all values but those at 0 that lie far below the rest, as without
-    smoothing. A note gives those instead."""
-    kept = []
-    for series in (series for panel in panels for series in panel.series):
-        usual = np.array([x != 0 or len(series.x) < 3 for x in series.x])
-        margin = np.nan_to_num(series.margin) if series.margin is not None else 0
-        kept += [(series.y - margin)[usual], (series.y + margin)[usual]]
-    low, high = np.min(np.concatenate(kept)), np.max(np.concatenate(kept))
-    everything = np.concatenate([series.y for panel in panels for series in panel.series])
-    span = (high - low) or abs(high) or 1
-    low = min(low, everything[everything > low - span / 2].min())
-    high = max(high, everything.max())
+    """Fit the y axis to all intervals but those at 0 that lie far below the rest, as without
+    smoothing. A note gives those values instead."""
+    every = [series for panel in panels for series in panel.series]
+    y = np.concatenate([series.y for series in every])
+    margins = [np.zeros(len(s.y)) if s.margin is None else s.margin for s in every]
+    margin = np.nan_to_num(np.concatenate(margins))
+    usual = np.array([x != 0 or len(series.x) < 3 for series in every for x in series.x])
+    low, high = (y - margin)[usual].min(), (y + margin)[usual].max()
+    inside = y >= low - (high - low) / 2
+    low, high = (y - margin)[inside].min(), (y + margin)[inside].max()
+    room = 0.05 * ((high - low) or abs(high) or 1)
     for panel in panels:
-        panel.y_range = low - 0.06 * span, high + 0.1 * span
-        outside = sorted({f"{y:.3f}" for s in panel.series for y in s.y[s.y < low]}, key=float)
-        if outside:
-            values = outside[0] if len(outside) == 1 else f"{outside[0]} to {outside[-1]}"
-            panel.note = f"At 0: {values}"
+        panel.y_range = low - room, high + room
+        if outside := sorted({f"{y:.3f}" for s in panel.series for y in s.y[s.y < low]}, key=float):
+            panel.note = f"At 0: {' to '.join(dict.fromkeys([outside[0], outside[-1]]))}"
 
 
 def _caption(name: str, panels: list[Panel]) -> str:
