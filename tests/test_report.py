@@ -4,12 +4,13 @@ import re
 import shutil
 import subprocess
 from pathlib import Path
+from urllib.parse import unquote
 
 import pytest
 from helpers import cli, run, search, write_config
 
 from recsys_cli.evaluation.bias import BIAS
-from recsys_cli.results.escape import file_name, file_names
+from recsys_cli.results.escape import file_names
 
 ODD = "rm2_jm 80% & <b>$k#5"
 LABELS = [ODD, "=1+1", "007", "NA", "_a|b $x^$", "../up", "'quoted"]
@@ -28,7 +29,7 @@ def results(tmp_path_factory):
 
 def test_every_kind_of_figure_is_made_inside_the_folder(results):
     kinds = [
-        *("metric-P-at-10", "metric-nDCG-at-10", "profile-size", f"profile-size-{file_name(ODD)}"),
+        *("metric-P-at-10", "metric-nDCG-at-10", "profile-size", "profile-size-smoothing"),
         *("grid-k", "grid-normalized", "grid-smoothing", "rating-distribution"),
         *("recommended-vs-popularity", "recommended-vs-mean-rating", "rating-vs-popularity"),
     ]
@@ -65,11 +66,12 @@ def test_file_names_are_safe_and_distinct():
     assert len({name.lower() for name in names} - {"con"}) == len(LABELS) + 6
 
 
-def test_a_browser_shows_the_whole_report(results):
+def in_a_browser(path):
+    """The page's elements. Its title becomes: pictures that loaded | tags from labels | a cell."""
     if not (browser := shutil.which("chromium") or shutil.which("google-chrome")):
         pytest.skip("needs chromium")
-    page = (results.folder / "report.html").read_text()
-    assert not re.search(r'(src|href)="(?!data:)', page)
+    page = path.read_text()
+    assert not re.search(r'src="(?!data:)|href="(?!data:|\./)', page)
     probe = (
         "<script>onload = () => document.title = [[...document.images].filter(i => i.naturalWidth)"
         ".length, document.querySelectorAll('b, i').length, document.querySelector('td').innerText]"
@@ -78,22 +80,35 @@ def test_a_browser_shows_the_whole_report(results):
     Path("page.html").write_text(page + probe)
     flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
     flags += " disable-component-update disable-sync dump-dom"
-    command = [
-        browser,
-        *(f"--{flag}" for flag in flags.split()),
-        f"--user-data-dir={Path('profile').resolve()}",
-    ]
-    command += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
-    dom = subprocess.run(
-        [*command, Path("page.html").resolve().as_uri()],
-        capture_output=True,
-        text=True,
-        timeout=120,
-    ).stdout
+    command = [browser, *(f"--{flag}" for flag in flags.split())]
+    command.append(f"--user-data-dir={Path('profile').resolve()}")
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        command.append("--no-sandbox")
+    command.append(Path("page.html").resolve().as_uri())
+    return subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
+
+
+def test_a_browser_shows_the_whole_report(results):
+    dom = in_a_browser(results.folder / "report.html")
     assert "<title>11|0|rm2_jm 80% &amp; &lt;b&gt;$k#5</title>" in dom
-    assert all(
-        text in dom for text in ("0.1234", "Overlap with POP", "random holdout", "p (wilcoxon)")
+    shown = "0.1234", "Overlap with POP", "random holdout", "p (wilcoxon)", "Search space"
+    assert all(text in dom for text in shown)
+
+
+def test_the_report_above_conditions_has_their_tables_and_leads_to_each():
+    config = write_config(
+        evaluation={"metrics": ["P@5"], "groups": {"items": {"head": 0.2}}},
+        reference={"Quoted": {"P@5": 0.4321}},
+        conditions={"<b>a</b> #1?": {}, "javascript:b": {"seed": 1}},
     )
+    overview = run(config, report=True)
+    page = (overview.folder / "report.html").read_text()
+    links = [overview.folder / unquote(link) for link in re.findall(r'<a href="(.*?)"', page)]
+    assert links == [one.folder / "report.html" for one in overview.conditions.values()]
+    assert all(text in links[0].read_text() for text in ("<h2>Groups", "(0.4321)"))
+    dom = in_a_browser(overview.folder / "report.html")
+    assert "<title>6|0|POP</title>" in dom
+    assert all(text in dom for text in ("Kendall", "<h2>Groups", "(0.4321)", "&lt;b&gt;a"))
 
 
 def test_a_report_with_empty_lists_and_only_bias_metrics():

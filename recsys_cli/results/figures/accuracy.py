@@ -14,7 +14,7 @@ INTERVALS = "with 95% intervals over users"
 MAX_GROUPS = 24
 _SIDES = {
     "users": "n counts a group's users.",
-    "items": "A bar is the part of the value that the group's items earn, so a model's bars add up.",
+    "items": "A bar is the part of the value that a group's items earn, so a model's bars add up.",
 }
 
 
