@@ -1,6 +1,5 @@
 """What the figures show, where their text stands, and what `recsys plot` writes."""
 
-import os
 import shutil
 import subprocess
 import sys
@@ -264,7 +263,7 @@ def test_plot_replaces_only_its_own_unchanged_files(plot):
     Path("plots/rating-distribution.png").write_text("edited")
     before = contents("plots")
     assert "has been edited" in plot(*command, status=2).stderr
-    assert contents("plots") == before and len(os.listdir("plots")) == 4
+    assert contents("plots") == before and len([*Path("plots").iterdir()]) == 4
     assert "own figures" in plot(*command, "--out", folder / "figures", status=2).stderr
     assert "Cannot write" in plot(*command, "--out", "ratings.csv", status=2).stderr
 

@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
-from queue import SimpleQueue
+from queue import Queue
 from typing import TYPE_CHECKING, Any
 
 from recsys_cli.support.threads import cores
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from recsys_cli.results.figures.chart import Chart, Picture
 
 MAX_PROCESSES = 2
-_idle: ContextVar[SimpleQueue[Any] | None] = ContextVar("idle", default=None)
+_idle: ContextVar[Queue[Any] | None] = ContextVar("idle", default=None)
 
 
 @contextmanager
@@ -31,16 +31,16 @@ def drawing_processes(threads: int | None = None) -> Iterator[None]:
     count = min(threads or cores(), MAX_PROCESSES)
     with ExitStack() as stack:
         if count > 1 and _idle.get() is None:
-            idle: SimpleQueue[Any] = SimpleQueue()
+            idle: Queue[Any] = Queue()
             for _ in range(count):
-                stack.enter_context(suppress(BrokenPipeError))
-                idle.put(stack.enter_context(_start()))
+                idle.put(process := _start())
+                stack.callback(process.communicate, pickle.dumps(None))
             stack.callback(_idle.reset, _idle.set(idle))
         yield
 
 
 def _start() -> subprocess.Popen[bytes]:
-    """The process ends when its input is closed, so it cannot outlive this one."""
+    """The process ends when it is sent None or its input closes, so it cannot outlive this one."""
     own = {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "OPENBLAS_NUM_THREADS": "1"}
     return subprocess.Popen(
         [sys.executable, "-P", "-m", __name__],
@@ -93,8 +93,8 @@ def _serve() -> None:
     gc.set_threshold(100_000)
     gc.enable()
     with suppress(EOFError):
-        while True:
-            pickle.dump(_draw(*pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
+        while job := pickle.load(sys.stdin.buffer):
+            pickle.dump(_draw(*job), sys.stdout.buffer)
             sys.stdout.buffer.flush()
     os._exit(0)  # The parent waits, and nothing here needs tidying.
 
