@@ -55,7 +55,7 @@ def exact_ease(x, regularization):
 def test_ease_is_accurate_on_counts_in_the_millions(monkeypatch, shape):
     monkeypatch.setattr(cholesky, "TILE", 7)
     plays = huge_counts(*shape)
-    fitted = fitted_on(plays, model="ease", weights="graded")
+    fitted = fitted_on(plays, model="ease", weights="graded", regularization=500)
     expected = np.where(plays == 0, plays @ exact_ease(plays, 500), 0)
     for users in (np.arange(len(plays)), None):
         errors = np.where(plays == 0, fitted.scores(rows_of(plays), users), 0) - expected

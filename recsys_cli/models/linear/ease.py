@@ -43,7 +43,7 @@ class Ease(Weighted):
 
     weights: Weights = "binary"
     """What the model sees of r = max(rating - threshold, 0): r, 1 where r > 0, or ln(1 + r)."""
-    regularization: float = Field(500, gt=0, le=1e30)
+    regularization: float = Field(250, gt=0, le=1e30)
     """The L2 penalty on the item weights."""
 
     def fit(self, train: Training) -> Fitted:

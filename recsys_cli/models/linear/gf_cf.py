@@ -46,7 +46,7 @@ class GfCf(Weighted):
     """What the model sees of r = max(rating - threshold, 0): r, 1 where r > 0, or ln(1 + r)."""
     factors: int = Field(256, ge=1)
     """The number of singular vectors that the low-pass filter lets through."""
-    alpha: Amount = Field(0.3, le=1e10)
+    alpha: Amount = Field(0.1, le=1e10)
     """The weight of the low-pass filter."""
 
     def fit(self, train: Training) -> "GraphFilter":

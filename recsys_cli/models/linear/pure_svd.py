@@ -22,12 +22,12 @@ class PureSvd(Weighted):
     """
 
     name = "pure-svd"
-    search_space = {"factors": [2, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512]}
+    search_space = {"factors": [1, 2, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512]}
     free_parameters = ("factors",)
 
     weights: Weights = "binary"
     """What the model sees of r = max(rating - threshold, 0): r, 1 where r > 0, or ln(1 + r)."""
-    factors: int = Field(32, ge=1)
+    factors: int = Field(16, ge=1)
     """The number of singular vectors."""
 
     def fit(self, train: Training) -> Factors:

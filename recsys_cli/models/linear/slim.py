@@ -31,8 +31,8 @@ class Slim(Weighted):
 
     name = "slim"
     search_space = {
-        "alpha": {"from": 1e-4, "to": 3, "log": True},
-        "l1_ratio": {"from": 1e-5, "to": 0.1, "log": True},
+        "alpha": {"from": 3e-4, "to": 3, "log": True},
+        "l1_ratio": {"from": 1e-6, "to": 0.1, "log": True},
         "k": [20, 50, 100, 200, 500, 1000],
     }
     free_parameters = ("k",)
@@ -40,9 +40,9 @@ class Slim(Weighted):
 
     weights: Weights = "binary"
     """What the model sees of r = max(rating - threshold, 0): r, 1 where r > 0, or ln(1 + r)."""
-    alpha: float = Field(0.05, gt=0, le=1e20)
+    alpha: float = Field(0.03, gt=0, le=1e20)
     """The strength of both penalties, as in scikit-learn's ElasticNet."""
-    l1_ratio: Amount = Field(1e-4, le=1)
+    l1_ratio: Amount = Field(1e-5, le=1)
     """The share of `alpha` that goes to the L1 penalty."""
     k: NeighborCount = 500
     """How many of each item's largest weights are kept."""
