@@ -53,27 +53,23 @@ class Objective:
         """regularization * c^exponent, with c the sum of confidences of rows with these weights."""
         return self.regularization * (width + self.alpha * weights) ** self.exponent
 
-    def whiten(self, solved: Floats, scales: NDArray[np.float64]) -> Whitened:
-        """From rows x factors whose true values are `solved / scales`."""
-        height, size = solved.shape
+    def whiten(self, parts: Arrays, scales: NDArray[np.float64]) -> Whitened:
+        """From runs of rows x factors, whose true values are `part / scales`."""
+        height, size = sum(map(len, parts)), len(scales)
+        factors = aligned_zeros(height, padded(size))
+        solved = np.concatenate(parts, out=factors[:, :size])
         step = max(SPAN_ROWS, int(SPAN_PRODUCTS / size**2))
-        spans = [slice(at, at + step) for at in range(0, height, step)]
+        spans = [solved[at : at + step] for at in range(0, height, step)]
         gram = np.zeros((size, size))
-        for share in threads.imap(lambda span: solved[span].T @ solved[span], spans):
+        for share in threads.imap(lambda span: span.T @ span, spans):
             gram += share
         values, rotation = np.linalg.eigh(gram / np.outer(scales, scales))
-        # Smaller eigenvalues are only the rounding of float32.
-        values = np.maximum(values, 1e-7 * values[-1])
+        values = np.maximum(values, 1e-7 * values[-1])  # Less is only the rounding of float32.
         new = np.sqrt(values + self.penalty(height, np.zeros(1)))
         both = np.outer(scales, new)
-        transform, carry = (
-            matrix.astype(np.float32) for matrix in (rotation / both, rotation * both)
-        )
-        factors = aligned_zeros(height, padded(size))
-        threads.each(
-            lambda span: np.matmul(solved[span], transform, out=factors[span, :size]), spans
-        )
-        return Whitened(factors, new, transform, carry)
+        transform = (rotation / both).astype(np.float32)
+        threads.each(lambda span: np.copyto(span, span @ transform), spans)
+        return Whitened(factors, new, transform, (rotation * both).astype(np.float32))
 
     def extra_penalties(self, rows: Csr) -> Floats:
         """What each row's penalty has beyond the least, which whitening has taken in."""

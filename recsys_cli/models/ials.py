@@ -113,7 +113,7 @@ class Ials(Seeded, Weighted):
             def solve(fixed: Whitened, previous: Whitened | None) -> Whitened:
                 start = previous.factors if warm and previous else None
                 parts = train.work.map(solve_block, blocks, rows, self.alpha, extra, fixed, start)
-                return objective.whiten(np.concatenate([part for (part,) in parts]), fixed.scales)
+                return objective.whiten([part for (part,) in parts], fixed.scales)
 
             return solve
 
@@ -125,7 +125,7 @@ class Ials(Seeded, Weighted):
             return [*solve_items(users, items), *users, *items]
 
         state: Arrays = objective.whiten(
-            self.start(train).astype(np.float32), np.ones(self.factors)
+            [self.start(train)], np.ones(self.factors)
         )
         for done, stop in zip([0, *stops], stops):
             state = train.work.iterate(iteration, state, stop - done, "fitting")
