@@ -124,9 +124,7 @@ class Ials(Seeded, Weighted):
             users = solve_users(items, before[0] if before else None)
             return [*solve_items(users, items), *users, *items]
 
-        state: Arrays = objective.whiten(
-            [self.start(train)], np.ones(self.factors)
-        )
+        state: Arrays = objective.whiten([self.start(train)], np.ones(self.factors))
         for done, stop in zip([0, *stops], stops):
             state = train.work.iterate(iteration, state, stop - done, "fitting")
             items, users, earlier = _sides(state)
