@@ -1,35 +1,42 @@
-"""Relevance models under four smoothings (Valcarce, Parapar and Barreiro, ECIR 2015)."""
+"""The parameters of RM1 and RM2, and how they are fitted. `formulas.py` has their scores."""
 
 from collections.abc import Hashable, Sequence
-from typing import Annotated, Literal, Self
+from functools import cache, partial
+from itertools import chain
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-import numpy as np
 from pydantic import Field
 
-from recsys_cli.data.feedback import Feedback
 from recsys_cli.evaluation.task import Query
 from recsys_cli.kernels.ranking import Lists
-from recsys_cli.kernels.sparse import row_sums
 from recsys_cli.models.base import Amount, NeighborCount, Seeded, Weighted
-from recsys_cli.models.neighbors.knn import at_most
-from recsys_cli.models.neighbors.neighborhoods import working_memory
+from recsys_cli.models.fitted import Fitted
+from recsys_cli.models.neighbors.search import NeighborSearch, search_memory
 from recsys_cli.models.neighbors.similarity import Similarity, SimilarityName
-from recsys_cli.models.relevance.circles import Estimate, rank_among_nearest, rank_in_clusters
+from recsys_cli.models.relevance.clusters import ClusterRelevance, rank_in_clusters
+from recsys_cli.models.relevance.formulas import Smoothing
+from recsys_cli.models.relevance.nearest import NearestRelevance, Variant, rank_among_nearest
 from recsys_cli.models.relevance.ppc import cluster_users
+from recsys_cli.models.relevance.scorer import RelevanceScorer
 from recsys_cli.models.training import Training
 
-SMOOTHING_PARAMETER = {
+AMOUNT_OF = {
     "jelinek-mercer": "lambda",
     "dirichlet": "mu",
     "absolute-discounting": "delta",
     "additive": "gamma",
 }
+USED_BY = {"ppc": ["clusters", "iterations", "seed"], "knn": ["k", "similarity"]}
 
 
 class _Relevance(Seeded, Weighted):
-    smoothing: Literal["jelinek-mercer", "dirichlet", "absolute-discounting", "additive"] = (
-        "absolute-discounting"
-    )
+    is_rm2: ClassVar[bool]
+    search_space: ClassVar[dict[str, Any]] = {}
+    free_parameters = ("k", *AMOUNT_OF.values())
+    symbols: ClassVar[dict[str, str]] = {"lambda": "λ", "mu": "μ", "delta": "δ", "gamma": "γ"}
+    smoothing_parameters = tuple(AMOUNT_OF.values())
+
+    smoothing: Smoothing = "absolute-discounting"
     """How p(i|v) is smoothed."""
     lambda_: Annotated[float, Field(ge=0, le=1, alias="lambda")] = 0.1
     """The share of the collection model (jelinek-mercer)."""
@@ -50,56 +57,87 @@ class _Relevance(Seeded, Weighted):
     similarity: SimilarityName = "cosine"
     """How neighbours are chosen (knn)."""
 
+    @property
+    def amount(self) -> float:
+        """The value of the smoothing's own parameter."""
+        return float(self.resolved()[AMOUNT_OF[self.smoothing]])
+
     def unused(self) -> dict[str, str]:
-        amounts = [key for kind, key in SMOOTHING_PARAMETER.items() if kind != self.smoothing]
-        others = ["k", "similarity"] if self.neighborhood == "ppc" else ["clusters", "iterations"]
+        amounts = [key for kind, key in AMOUNT_OF.items() if kind != self.smoothing]
+        others = USED_BY["knn" if self.neighborhood == "ppc" else "ppc"]
         return dict.fromkeys(amounts, f"`smoothing: {self.smoothing}`") | dict.fromkeys(
             others, f"`neighborhood: {self.neighborhood}`"
         )
+
+    def fit(self, train: Training) -> Fitted:
+        scorer = RelevanceScorer.of(train.feedback, self.is_rm2, self.smoothing, [self.amount])
+        if self.neighborhood == "ppc":
+            return ClusterRelevance(cluster_users(train, self.clusters, self.iterations), scorer)
+        k = self._count(train.feedback.user_items.height)
+        search = NeighborSearch.among(train.feedback, "user", {Similarity(self.similarity): k})
+        return NearestRelevance(search, Variant(0, k, scorer))
+
+    def family_name(self) -> str:
+        return self.name.upper()
 
     def family(self) -> Hashable:
         if self.neighborhood == "ppc":
             return "rm", self.clusters, self.iterations
         return "rm", Similarity(self.similarity).source
 
-    def estimate(self, feedback: Feedback) -> Estimate:
-        return Estimate(self.name == "rm2", *self._language(feedback), self.smoothing == "additive")
-
-    def _language(self, feedback: Feedback) -> tuple[np.ndarray, float, np.ndarray]:
-        """The scale, discount and b of an Estimate."""
-        s, weights = np.where(feedback.activity > 0, feedback.activity, 1), feedback.user_items
-        if self.smoothing == "jelinek-mercer":
-            return (1 - self.lambda_) / s, 0, np.full(len(s), float(self.lambda_))
-        if self.smoothing == "absolute-discounting":
-            taken = row_sums(weights.with_data(np.minimum(weights.data, np.float64(self.delta))))
-            return 1 / s, self.delta, taken / s
-        prior = self.mu if self.smoothing == "dirichlet" else self.gamma * weights.width
-        return 1 / (s + prior), 0, prior / (s + prior)
-
     @classmethod
     def rank_family(cls, models: Sequence[Self], train: Training, query: Query) -> list[Lists]:
-        estimates, first = [model.estimate(train.feedback) for model in models], models[0]
-        if first.neighborhood == "ppc":
-            clusters = cluster_users(train, first.clusters, first.iterations)
-            return rank_in_clusters(estimates, clusters, train, query)
-        users = train.feedback.user_items.height
-        circles = [(model.similarity, at_most(model.k, users)) for model in models]
-        return rank_among_nearest(estimates, circles, train, query)
+        """One clustering or one search serves all. Models that differ in amount share a scorer."""
+        groups: dict[Hashable, list[Self]] = {}
+        for model in models:
+            key = model.name, model.smoothing, model.similarity, model.k
+            groups.setdefault(key, []).append(model)
+        heads, scorer_of = (
+            [group[0] for group in groups.values()],
+            cache(partial(RelevanceScorer.of, train.feedback)),
+        )
+        scorers = [
+            scorer_of(head.is_rm2, head.smoothing, tuple(model.amount for model in group))
+            for head, group in zip(heads, groups.values())
+        ]
+        if heads[0].neighborhood == "ppc":
+            clustering = cluster_users(train, heads[0].clusters, heads[0].iterations)
+            lists = rank_in_clusters(clustering, scorers, query, train.work)
+        else:
+            users = train.feedback.user_items.height
+            wanted = [(Similarity(head.similarity), head._count(users)) for head in heads]
+            longest = dict(sorted(wanted, key=lambda pair: pair[1]))
+            variants = [
+                Variant(list(longest).index(similarity), k, scorer)
+                for (similarity, k), scorer in zip(wanted, scorers)
+            ]
+            search = NeighborSearch.among(train.feedback, "user", longest)
+            lists = rank_among_nearest(search, variants, query, train.work)
+        by_model = dict(zip(chain(*groups.values()), lists))
+        return [by_model[model] for model in models]
+
+    def _count(self, users: int) -> int:
+        return users if self.k == "all" else min(self.k, users)
 
     def working_memory(self, users: int, items: int, ratings: int) -> float:
         if self.neighborhood == "ppc":
             return 24.0 * self.clusters * (users + items) + 50 * ratings
-        everyone = at_most(self.k, users) / users
-        return working_memory("user", users, ratings) + 100 * ratings * everyone
+        return search_memory(ratings) + 100 * ratings * self._count(users) / users
+
+    @classmethod
+    def family_memory(cls, models: Sequence[Self], users: int, items: int, ratings: int) -> float:
+        return super().family_memory(models, users, items, ratings) + 32 * users * len(models)
 
 
 class Rm1(_Relevance):
     """ln sum_v p(i|v) prod_j p(j|v), over the user's neighbours v and profile items j."""
 
     name = "rm1"
+    is_rm2 = False
 
 
 class Rm2(_Relevance):
     """sum_j ln sum_v p(i|v) p(j|v), over the user's profile items j and neighbours v."""
 
     name = "rm2"
+    is_rm2 = True
