@@ -26,19 +26,42 @@ SETTINGS = [
         {"k": "all"},
         {"k": 3, "similarity": "probabilistic"},
         {"k": 3, "similarity": "jaccard"},
+        {"k": 4, "similarity": "dot", "weights": "log"},
+        {"k": 4, "similarity": "pearson"},
     )
+] + [
+    {"model": "rm1", "smoothing": "dirichlet", "mu": 5, "neighborhood": "ppc"}
+    | {"clusters": 3, "iterations": 5, "seed": 7, "weights": "binary"}
 ]
+
+
+def update_h(r, h, w):
+    x, y = r @ w, h @ (w.T @ w)
+    h = h * (x + (h * y).sum(1)[:, None]) / (y + (h * x).sum(1)[:, None] + 1e-12)
+    return np.nan_to_num(h / h.sum(1)[:, None])
 
 
 def ppc(r, h, w, iterations):
     for _ in range(iterations):
-        x, y = r @ w, h @ (w.T @ w)
-        h = h * (x + (h * y).sum(1)[:, None]) / (y + (h * x).sum(1)[:, None] + 1e-12)
+        h = update_h(r, h, w)
         w = w * (r.T @ h) / (w @ (h.T @ h) + 1e-12)
-    return h.argmax(1)
+    return h.argmax(1), w
 
 
-def language(r, smoothing, amount):
+def same_cluster(case):
+    """Histories x training users."""
+    count, iterations, active = case.model.clusters, case.model.iterations, case.r.any(1)
+    clusters, w = ppc(case.r, *start(case.train, count), iterations)
+    if case.known:
+        return (clusters[:, None] == clusters) & ~np.eye(len(clusters), dtype=bool) & active
+    h = np.full((len(case.h), count), 1 / count)
+    for _ in range(iterations):
+        h = update_h(case.h, h, w)
+    joined = (h * np.isin(range(count), clusters[active])).argmax(1)
+    return (joined[:, None] == clusters) & active
+
+
+def smoothed(r, smoothing, amount):
     """p(i|v). It works on arrays of Fractions too."""
     s = r.sum(1)[:, None]
     s, c = np.where(s > 0, s, 1), r.sum(0) / r.sum()
@@ -51,28 +74,22 @@ def language(r, smoothing, amount):
     return (np.maximum(r - amount, 0) + c * np.minimum(r, amount).sum(1)[:, None]) / s
 
 
-def relevance(r, rated, model, smoothing, neighborhood, start=None, k=50, **more):
-    amount = next(more[key] for key in ("lambda", "mu", "delta", "gamma") if key in more)
-    if neighborhood == "knn":
-        circles = neighbors(similarities(r, rated, more.get("similarity", "cosine"))[1], k)
-    else:
-        clusters = ppc(r, *start, more["iterations"])
-        circles = (clusters[:, None] == clusters) & ~np.eye(len(r), dtype=bool) & r.any(1)
-    p, scores = language(r, smoothing, amount), np.tile(np.log(r.sum(0) / r.sum()), (len(r), 1))
-    for u in np.flatnonzero(circles.any(1) & r.any(1)):
-        around = p[circles[u]]
-        profile = around[:, r[u] > 0]
+def relevance(case, model, smoothing, neighborhood, k=50, similarity="cosine", **more):
+    r, amount = case.r, next(more[key] for key in ("lambda", "mu", "delta", "gamma") if key in more)
+    around = same_cluster(case) if neighborhood == "ppc" else nearest_users(case, similarity, k)
+    p = smoothed(r, smoothing, amount)
+    scores = np.tile(np.log(r.sum(0) / r.sum()), (len(case.h), 1))
+    for u in np.flatnonzero(around.any(1) & case.h.any(1)):
+        p_i = p[around[u]]
+        p_j = p_i[:, case.h[u] > 0]
         if model == "rm2":
-            scores[u] = np.log(around.T @ profile).sum(1)
+            scores[u] = np.log(p_i.T @ p_j).sum(1)
         else:
-            scores[u] = np.logaddexp.reduce(np.log(around) + np.log(profile).sum(1)[:, None])
+            scores[u] = np.logaddexp.reduce(np.log(p_i) + np.log(p_j).sum(1)[:, None])
     return scores
 
 
-FORMULAS = {
-    "rm1": lambda c, **s: relevance(c.r, c.rated, **s, start=start(c.train, c.model.clusters)),
-    "rm2": lambda c, **s: relevance(c.r, c.rated, **s, start=start(c.train, c.model.clusters)),
-}
+FORMULAS = {"rm1": relevance, "rm2": relevance}
 PIECES = {}
 """Constants that make many small pieces of small data."""
 

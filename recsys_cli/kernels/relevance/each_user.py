@@ -185,7 +185,8 @@ def _find_contenders(
         if scratch.eligible[item]:
             if around.ends[item] == 0:
                 scratch.contenders[size], size = item, size + 1
-            if (n := n - 1) == 0:
+            n -= 1
+            if n == 0:
                 break
     return size
 
@@ -215,6 +216,7 @@ def _mix_by_neighbor(
 ) -> None:
     """Add sum_v weight(v) a(v,i) for all items."""
     for v, member in enumerate(members):
-        if (weight := weights[v] * scale[v]) > 0:
+        weight = weights[v] * scale[v]
+        if weight > 0:
             for p in range(unsigned(ratings.indptr[member]), unsigned(ratings.indptr[member + 1])):
                 mixture[ratings.indices[p]] += weight * max(ratings.data[p] - discount, 0.0)

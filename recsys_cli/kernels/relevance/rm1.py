@@ -8,7 +8,7 @@ between the two sums, in which the neighbours who treat both items alike cancel.
 import numpy as np
 from numpy.typing import NDArray
 
-from recsys_cli.kernels.jit import inner
+from recsys_cli.kernels.jit import inner, signed
 from recsys_cli.kernels.relevance.neighborhood import Neighborhood, rated_part, times
 
 NEAR = 1e-11
@@ -64,7 +64,8 @@ def score_in_logs(
     """The score of an item whose mixture is not reliable. `background` is ln of its c part."""
     score = background
     for entry in range(around.starts[item], around.ends[item]):
-        if (likelihood := log_likelihoods[around.raters[entry]]) > -np.inf:
+        likelihood = log_likelihoods[around.raters[entry]]
+        if likelihood > -np.inf:
             score = np.logaddexp(score, likelihood + np.log(rated_part(entry, discount, around)))
     return score
 
@@ -82,7 +83,7 @@ def outranks(
     """Whether sum_v L(v) (p(item|v) - p(other|v)) is above 0. A tie goes to the lower index."""
     for v in range(len(gaps)):
         gaps[v] = 0
-    for one, sign in ((item, 1.0), (other, -1.0)):
+    for one, sign in ((signed(item), 1.0), (signed(other), -1.0)):
         for entry in range(around.starts[one], around.ends[one]):
             gaps[around.raters[entry]] += sign * rated_part(entry, discount, around)
     for v in range(len(gaps)):

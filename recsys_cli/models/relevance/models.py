@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Sequence
 from functools import cache, partial
 from itertools import chain
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field
 
@@ -31,9 +31,20 @@ USED_BY = {"ppc": ["clusters", "iterations", "seed"], "knn": ["k", "similarity"]
 
 class _Relevance(Seeded, Weighted):
     is_rm2: ClassVar[bool]
-    search_space: ClassVar[dict[str, Any]] = {}
+    search_space = {
+        "neighborhood": ["knn", "ppc"],
+        "k": [10, 20, 50, 100, 200, 400],
+        "similarity": ["cosine", "jaccard"],
+        "clusters": {"from": 10, "to": 500, "log": True},
+        "weights": ["graded", "binary", "log"],
+        "smoothing": list(AMOUNT_OF),
+        "lambda": {"from": 0.01, "to": 0.99},
+        "mu": {"from": 1, "to": 10_000, "log": True},
+        "delta": {"from": 0.001, "to": 3, "log": True},
+        "gamma": {"from": 1e-4, "to": 10, "log": True},
+    }
     free_parameters = ("k", *AMOUNT_OF.values())
-    symbols: ClassVar[dict[str, str]] = {"lambda": "λ", "mu": "μ", "delta": "δ", "gamma": "γ"}
+    symbols = {"lambda": "λ", "mu": "μ", "delta": "δ", "gamma": "γ"}
     smoothing_parameters = tuple(AMOUNT_OF.values())
 
     smoothing: Smoothing = "absolute-discounting"
@@ -92,10 +103,8 @@ class _Relevance(Seeded, Weighted):
         for model in models:
             key = model.name, model.smoothing, model.similarity, model.k
             groups.setdefault(key, []).append(model)
-        heads, scorer_of = (
-            [group[0] for group in groups.values()],
-            cache(partial(RelevanceScorer.of, train.feedback)),
-        )
+        heads = [group[0] for group in groups.values()]
+        scorer_of = cache(partial(RelevanceScorer.of, train.feedback))
         scorers = [
             scorer_of(head.is_rm2, head.smoothing, tuple(model.amount for model in group))
             for head, group in zip(heads, groups.values())

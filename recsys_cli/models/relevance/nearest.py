@@ -19,7 +19,7 @@ from recsys_cli.models.work import Work
 
 
 class Variant(NamedTuple):
-    """A scorer, and the neighbours that it takes: the first k under one of a search's similarities."""
+    """A scorer, which takes the first k neighbours under one of a search's similarities."""
 
     similarity: int
     k: int
