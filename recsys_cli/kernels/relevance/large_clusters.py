@@ -26,7 +26,7 @@ from recsys_cli.kernels.relevance.rm1 import LOG_NEGLIGIBLE, NEAR, RELIABLE
 from recsys_cli.kernels.sparse import Csr, row_sums, take_rows, transpose
 from recsys_cli.kernels.vectors import larger
 
-USERS_AT_ONCE = 32
+USERS_AT_ONCE = 64
 ITEMS_AT_ONCE = 32
 
 

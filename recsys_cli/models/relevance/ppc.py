@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from recsys_cli.evaluation.task import Query
 from recsys_cli.kernels.factors import multiply_rows
-from recsys_cli.kernels.sparse import Csr, indptr_of, take_rows
-from recsys_cli.models.factorization import gathered, row_blocks, uniform_start
+from recsys_cli.kernels.sparse import Csr, indptr_of, take_rows, transpose
+from recsys_cli.models.factorization import uniform_start
 from recsys_cli.models.training import Training
 from recsys_cli.support.cache import Arrays
 
@@ -21,6 +21,8 @@ Matrix = NDArray[np.float64]
 
 FLOOR = 1e-100
 """Entries would otherwise decay into denormal numbers, which are very slow."""
+RATINGS_PER_ITEM, MOST_BLOCKS = 8, 32
+"""A block of users returns its part of R'H, so it needs more ratings than there are items."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class Clustering:
         if query.known:
             return self.clusters[users]
         rows, count = take_rows(query.histories.user_items, users), self.w.shape[1]
-        x, gram = _product(np.arange(len(users)), rows, self.w), self.w.T @ self.w
+        x, gram = _product(rows, self.w), self.w.T @ self.w
         h = np.full(x.shape, 1 / count)
         for _ in range(self.iterations):
             h = _as_probabilities(step_h(h, x, gram))
@@ -74,17 +76,21 @@ def start(train: Training, clusters: int) -> list[Matrix]:
 
 
 def cluster_users(train: Training, clusters: int, iterations: int) -> Clustering:
-    """Update H and W in turn. A user's cluster is then the largest entry of their row of H."""
-    r, transposed = train.feedback.user_items, train.feedback.item_users
-    users, items = row_blocks(r, cost=clusters / 2), row_blocks(transposed, cost=clusters / 2)
+    """Update H by `step_h`, and then W to W * R'H / (W H'H + 1e-12), again and again.
+
+    A user's cluster is the largest entry of their row of H.
+    """
+    r = train.feedback.user_items
+    count = min(max(len(r.indices) // (RATINGS_PER_ITEM * r.width), 1), MOST_BLOCKS, r.height)
+    blocks = np.array_split(np.arange(r.height), count)
+    transposed = {int(block[0]): transpose(take_rows(r, block)) for block in blocks}
 
     def iteration(_: int, state: Arrays) -> Arrays:
-        h, w, gram = state
-        h, gram = gathered(train.work.map(_update_h, users, r, h, w, gram))
-        return [h, *gathered(train.work.map(_update_w, items, transposed, w, h, gram))]
+        h, w = state
+        rows, rth, hth = zip(*train.work.map(_update_h, blocks, r, transposed, h, w, w.T @ w))
+        return [np.concatenate(rows), np.maximum(w * sum(rth) / (w @ sum(hth) + 1e-12), FLOOR)]
 
-    h, w = start(train, clusters)
-    h, w, _ = train.work.iterate(iteration, [h, w, w.T @ w], iterations, "clustering")
+    h, w = train.work.iterate(iteration, start(train, clusters), iterations, "clustering")
     return Clustering.of(h.argmax(axis=1), r, w, iterations)
 
 
@@ -100,20 +106,17 @@ def _as_probabilities(h: Matrix) -> Matrix:
     return np.maximum(h, FLOOR, out=h)
 
 
-def _update_h(block: NDArray[np.int64], r: Csr, h: Matrix, w: Matrix, gram: Matrix) -> Arrays:
-    """A block of H's new rows, and their part of H'H."""
-    h = _as_probabilities(step_h(h[block[0] : block[-1] + 1], _product(block, r, w), gram))
-    return h, h.T @ h
+def _update_h(
+    block: NDArray[np.int64], r: Csr, transposed: dict[int, Csr], h: Matrix, w: Matrix, gram: Matrix
+) -> Arrays:
+    """A block of H's new rows, and their parts of R'H and H'H."""
+    first = int(block[0])
+    x = _product(r._replace(indptr=r.indptr[first : block[-1] + 2]), w)
+    h = _as_probabilities(step_h(h[first : block[-1] + 1], x, gram))
+    return h, _product(transposed[first], h), h.T @ h
 
 
-def _update_w(block: NDArray[np.int64], rt: Csr, w: Matrix, h: Matrix, gram: Matrix) -> Arrays:
-    """A block of W * R'H / (W H'H + 1e-12), and its part of W'W."""
-    w = w[block[0] : block[-1] + 1]
-    w = np.maximum(w * _product(block, rt, h) / (w @ gram + 1e-12), FLOOR)
-    return w, w.T @ w
-
-
-def _product(block: NDArray[np.int64], rows: Csr, dense: Matrix) -> Matrix:
-    product = np.zeros((len(block), dense.shape[1]))
-    multiply_rows(rows, int(block[0]), dense, product)
+def _product(rows: Csr, dense: Matrix) -> Matrix:
+    product = np.zeros((rows.height, dense.shape[1]))
+    multiply_rows(rows, 0, dense, product)
     return product
