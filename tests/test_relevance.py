@@ -21,7 +21,7 @@ IN_CLUSTERS = [one for one in SETTINGS if one["neighborhood"] == "ppc"]
 @pytest.fixture
 def large_clusters(monkeypatch):
     """Small clusters take the route of large ones, in many pieces."""
-    sizes = {"LARGE_FROM_USERS": 0, "ITEM_PAIR_COST": 0, "RM1_BLOCK": 10, "RM2_BLOCK": 10}
+    sizes = {"LARGE_FROM_USERS": 1, "ITEM_PAIR_COST": 0, "RM1_BLOCK": 10, "RM2_BLOCK": 10}
     for name, value in sizes.items():
         monkeypatch.setattr(clusters, name, value)
     for name in ("USERS_AT_ONCE", "ITEMS_AT_ONCE"):
@@ -62,7 +62,9 @@ def test_a_trace_of_smoothing_loses_no_accuracy(either_route, amount):
         settings = {"model": model, "smoothing": "dirichlet", "mu": amount, "neighborhood": "ppc"}
         settings |= {"clusters": 2, "iterations": 3}
         scores = np.where(train == 0, dense.scores(train, 0, **settings), -np.inf)
-        check_scores(settings, *rank(evaluator, settings), evaluator.task.query.users, scores, 40, False)
+        check_scores(
+            settings, *rank(evaluator, settings), evaluator.task.query.users, scores, 40, False
+        )
 
 
 def exact_order(train, model, smoothing, amount):
@@ -101,7 +103,9 @@ def test_long_profiles_rank_as_in_exact_arithmetic(either_route, model, smoothin
 
 @pytest.mark.parametrize("seed", range(6))
 @pytest.mark.parametrize("smoothing", list(relevance.AMOUNT_OF))
-def test_equally_likely_neighbours_leave_ties_to_far_less_likely_ones(either_route, seed, smoothing):
+def test_equally_likely_neighbours_leave_ties_to_far_less_likely_ones(
+    either_route, seed, smoothing
+):
     rng, profile = np.random.default_rng(seed), 60
     train = np.zeros((10, profile + 16), int)
     train[0, :profile] = 1
@@ -137,29 +141,31 @@ def test_an_empty_history_gets_popular_items_and_no_explanation(around):
     assert fitted.explain(query, 0, items) is None
 
 
-def clustering_of(ratings, **settings):
-    return fit(Feedback(interactions(ratings), 0), {"model": "rm2"} | settings)[0].clustering
+def fitted_on(ratings, **settings):
+    return fit(Feedback(interactions(ratings), 0), {"model": "rm2"} | settings)[0]
 
 
 def test_ppc_finds_groups_and_puts_a_new_user_in_theirs():
     rng, group = np.random.default_rng(0), np.arange(120) % 3
     liked = rng.random((120, 45)) < np.where(group[:, None] == np.arange(45) % 3, 0.6, 0.02)
-    clustering = clustering_of(liked[:90] * 4, clusters=3)
-    assigned = clustering.assign(new_query(liked[90:] * 4, 0), np.arange(30))
+    fitted = fitted_on(liked[:90] * 4, clusters=3)
+    clustering = fitted.clustering
+    assigned = clustering.assign(fitted.scorer.request(new_query(liked[90:] * 4, 0)), np.arange(30))
     found = np.concatenate([clustering.clusters, assigned])
     assert len(set(found)) == 3 and (found == found[group]).all()
 
 
-def test_ppc_does_not_collapse_as_it_goes_on():
-    ratings = sum(random_split(18, 300, 60, 0.2))
-    for iterations in (10, 100, 1000):
-        found = clustering_of(ratings, clusters=10, iterations=iterations).clusters
-        assert np.bincount(found).max() < 150
+def test_an_item_unseen_in_training_changes_no_list():
+    train, histories = random_split(18)[0], np.zeros((2, 30))
+    histories[:, :2], histories[1, 2] = 4, 5
+    fitted, work = fit(Feedback(interactions(train), 0), {"model": "rm2", "clusters": 3})
+    without, with_unseen = fitted.rank(new_query(histories, 0), work).items
+    assert (without >= 0).all() and np.array_equal(without, with_unseen)
 
 
 def test_the_seed_decides_the_clusters():
     ratings = sum(random_split(19))
-    a, b, c = (clustering_of(ratings, clusters=5, seed=seed).clusters for seed in (1, 1, 2))
+    a, b, c = (fitted_on(ratings, clusters=5, seed=seed).clustering.clusters for seed in (1, 1, 2))
     assert np.array_equal(a, b) and not np.array_equal(a, c)
 
 

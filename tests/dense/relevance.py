@@ -5,34 +5,38 @@ import numpy as np
 from dense.neighbors import neighbors, similarities
 from recsys_cli.models.relevance.ppc import start
 
-SETTINGS = [
-    {"model": model, "smoothing": smoothing, key: amount} | around
-    for model in ("rm1", "rm2")
-    for smoothing, key, amount in [
-        ("jelinek-mercer", "lambda", 0),
-        ("jelinek-mercer", "lambda", 0.3),
-        ("jelinek-mercer", "lambda", 1),
-        ("dirichlet", "mu", 50),
-        ("absolute-discounting", "delta", 0.8),
-        ("additive", "gamma", 0.1),
+SETTINGS = (
+    [
+        {"model": model, "smoothing": smoothing, key: amount} | around
+        for model in ("rm1", "rm2")
+        for smoothing, key, amount in [
+            ("jelinek-mercer", "lambda", 0),
+            ("jelinek-mercer", "lambda", 0.3),
+            ("jelinek-mercer", "lambda", 1),
+            ("dirichlet", "mu", 50),
+            ("absolute-discounting", "delta", 0.8),
+            ("additive", "gamma", 0.1),
+        ]
+        for around in (
+            {"neighborhood": "knn", "k": 6},
+            {"neighborhood": "ppc", "clusters": 4, "iterations": 10},
+        )
     ]
-    for around in (
-        {"neighborhood": "knn", "k": 6},
-        {"neighborhood": "ppc", "clusters": 4, "iterations": 10},
-    )
-] + [
-    {"model": "rm2", "smoothing": "dirichlet", "mu": 5, "neighborhood": "knn"} | around
-    for around in (
-        {"k": "all"},
-        {"k": 3, "similarity": "probabilistic"},
-        {"k": 3, "similarity": "jaccard"},
-        {"k": 4, "similarity": "dot", "weights": "log"},
-        {"k": 4, "similarity": "pearson"},
-    )
-] + [
-    {"model": "rm1", "smoothing": "dirichlet", "mu": 5, "neighborhood": "ppc"}
-    | {"clusters": 3, "iterations": 5, "seed": 7, "weights": "binary"}
-]
+    + [
+        {"model": "rm2", "smoothing": "dirichlet", "mu": 5, "neighborhood": "knn"} | around
+        for around in (
+            {"k": "all"},
+            {"k": 3, "similarity": "probabilistic"},
+            {"k": 3, "similarity": "jaccard"},
+            {"k": 4, "similarity": "dot", "weights": "log"},
+            {"k": 4, "similarity": "pearson"},
+        )
+    ]
+    + [
+        {"model": "rm1", "smoothing": "dirichlet", "mu": 5, "neighborhood": "ppc"}
+        | {"clusters": 3, "iterations": 5, "seed": 7, "weights": "binary"}
+    ]
+)
 
 
 def update_h(r, h, w):
@@ -77,11 +81,11 @@ def smoothed(r, smoothing, amount):
 def relevance(case, model, smoothing, neighborhood, k=50, similarity="cosine", **more):
     r, amount = case.r, next(more[key] for key in ("lambda", "mu", "delta", "gamma") if key in more)
     around = same_cluster(case) if neighborhood == "ppc" else nearest_users(case, similarity, k)
-    p = smoothed(r, smoothing, amount)
+    p, profiles = smoothed(r, smoothing, amount), (case.h > 0) & r.any(0)
     scores = np.tile(np.log(r.sum(0) / r.sum()), (len(case.h), 1))
-    for u in np.flatnonzero(around.any(1) & case.h.any(1)):
+    for u in np.flatnonzero(around.any(1) & profiles.any(1)):
         p_i = p[around[u]]
-        p_j = p_i[:, case.h[u] > 0]
+        p_j = p_i[:, profiles[u]]
         if model == "rm2":
             scores[u] = np.log(p_i.T @ p_j).sum(1)
         else:

@@ -27,19 +27,18 @@ from recsys_cli.kernels.sparse import Csr, indptr_of
 
 
 class Neighbors(NamedTuple):
-    """The u-th user's neighbours are `members[firsts[u]:lasts[u]]`, less `selves[u]`."""
+    """The u-th user's neighbours are `members[firsts[u]:lasts[u]]`, less the user if known."""
 
     members: NDArray[np.uint32]
     firsts: NDArray[np.int64]
     lasts: NDArray[np.int64]
-    selves: NDArray[np.int64]
-    """The user's own training row, or -1."""
 
 
 class Request(NamedTuple):
     """What the kernels need of a query."""
 
     profiles: Csr
+    known: bool
     candidates: Candidates
     n: int
 
@@ -61,7 +60,7 @@ def rank_each_user(
     request: Request,
 ) -> Lists:
     """Amounts x users x ranks. A user without a profile or neighbours gets an empty list."""
-    members, firsts, lasts, _ = neighbors
+    members, firsts, lasts = neighbors
     profiles, sizes, items = request.profiles, lasts - firsts, weights.width
     ratings = indptr_of(weights.indptr[members + 1] - weights.indptr[members])
     around = neighborhood_for(sizes.max(), (ratings[lasts] - ratings[firsts]).max(), items)
@@ -92,7 +91,8 @@ def _rank(
     scratch: _Scratch,
     lists: Lists,
 ) -> None:
-    (profiles, candidates, n), c, ids = request, models.c, scratch.contenders
+    profiles, known, candidates, n = request
+    c, ids = models.c, scratch.contenders
     mixture, keys, loaded, distinct = scratch.by_item[0], scratch.by_item[1], -1, signed(0)
     for u, user in enumerate(users):
         profile = profiles.indices[profiles.indptr[user] : profiles.indptr[user + 1]]
@@ -111,7 +111,7 @@ def _rank(
         for amount, discount in enumerate(models.discount):
             for v, member in enumerate(members):
                 around.scale[v], around.b[v] = 0, 0
-                if member != neighbors.selves[u]:
+                if not (known and member == user):
                     around.scale[v] = models.scale[amount, member]
                     around.b[v] = models.b[amount, member]
             # A score is at most `constant + power * ln mixture`.

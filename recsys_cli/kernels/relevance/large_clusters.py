@@ -50,7 +50,6 @@ class Cluster(NamedTuple):
 
 def rank_rm1(
     users: NDArray[np.int64],
-    selves: NDArray[np.int64],
     cluster: Cluster,
     models: SmoothedModels,
     request: Request,
@@ -73,8 +72,8 @@ def rank_rm1(
         profiles[rows.indices, columns] = 1
         logs = np.outer(log_b, rows.lengths)
         multiply_rows(ratios, 0, profiles, logs)
-        inside = np.flatnonzero(selves[batch] >= 0)
-        logs[np.searchsorted(cluster.members, selves[batch][inside]), inside] = -np.inf
+        if request.known:
+            logs[np.searchsorted(cluster.members, users[batch]), range(rows.height)] = -np.inf
         logs -= (top := logs.max(axis=0))
         weights = np.exp(np.maximum(logs, LOG_NEGLIGIBLE, out=logs), out=logs)
         mixtures = np.outer(c, b @ weights)
@@ -90,7 +89,6 @@ def rank_rm1(
 
 def rank_rm2(
     users: NDArray[np.int64],
-    selves: NDArray[np.int64],
     cluster: Cluster,
     models: SmoothedModels,
     request: Request,
@@ -107,10 +105,13 @@ def rank_rm2(
     """
     (a, by_item, b), c, candidates = cluster.parts(models), models.c, request.candidates
     profiles = take_rows(request.profiles, users)
-    columns, own = profiles.indices, np.repeat(selves, profiles.lengths)
-    own_b, rated = np.where(own >= 0, models.b[0, own], 0), row_sums(by_item, by_column=b)
+    columns, rated = profiles.indices, row_sums(by_item, by_column=b)
+    own_a = own_b = np.zeros(len(columns))
+    if request.known:
+        selves = np.repeat(users, profiles.lengths)
+        own_a, own_b = models.a(profiles, selves).data, models.b[0, selves]
     # The two parts are subtracted apart, so that the first is exactly 0 if only u rated j.
-    others = rated[columns] - own_b * models.a(profiles, own).data + (b @ b - own_b**2) * c[columns]
+    others = (rated[columns] - own_b * own_a) + (b @ b - own_b**2) * c[columns]
     likeliest = np.argsort(-(row_sums(by_item) + b.sum() * c), kind="stable")
     likeliest = likeliest[candidates.common[likeliest] | candidates.added]
     lists, sums = empty_lists(len(users), request.n), np.empty((ITEMS_AT_ONCE + 1, len(c)))

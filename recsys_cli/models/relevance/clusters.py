@@ -12,7 +12,7 @@ from recsys_cli.kernels.relevance.each_user import Neighbors, Request
 from recsys_cli.kernels.relevance.large_clusters import Cluster, rank_rm1, rank_rm2
 from recsys_cli.models.fitted import Explanation, Fitted
 from recsys_cli.models.relevance.ppc import Clustering
-from recsys_cli.models.relevance.scorer import RelevanceScorer, request_of
+from recsys_cli.models.relevance.scorer import RelevanceScorer
 from recsys_cli.models.work import Work, blocks_of
 from recsys_cli.support.cache import Arrays
 
@@ -32,20 +32,22 @@ class ClusterRelevance(Fitted):
         return rank_in_clusters(self.clustering, [self.scorer], query, work)[0]
 
     def explain(self, query: Query, user: int, items: NDArray[np.int32]) -> Explanation | None:
-        users = np.array([user])
-        members = self.clustering.members_of(self.clustering.assign(query, users)[0])
+        request = self.scorer.request(query)
+        members = self.clustering.members_of(self.clustering.assign(request, np.array([user]))[0])
         neighbors = members[members != user] if query.known else members
-        return self.scorer.explain(query, user, neighbors, items)
+        return self.scorer.explain(request, user, neighbors, items)
 
 
 def rank_in_clusters(
     clustering: Clustering, scorers: Sequence[RelevanceScorer], query: Query, work: Work
 ) -> list[Lists]:
     """The lists for each amount of each scorer."""
-    users, clusters = query.users, clustering.assign(query, query.users)
-    selves = users if query.known else np.full(len(users), -1)
+    users, request = query.users, scorers[0].request(query)
+    clusters = clustering.assign(request, users)
     firsts, lasts = clustering.starts[clusters], clustering.starts[clusters + 1]
-    neighbors, ratings = Neighbors(clustering.members, firsts, lasts, selves), clustering.ratings
+    if query.known:  # A user who is alone in a cluster has no neighbours.
+        lasts = np.where(lasts - firsts == 1, firsts, lasts)
+    neighbors, ratings = Neighbors(clustering.members, firsts, lasts), clustering.ratings
     saving = (np.bincount(clusters, minlength=len(ratings)) - LARGE_FROM_USERS) * ratings
     is_large = saving > ITEM_PAIR_COST * len(query.candidates.common) ** 2
     by_cluster = np.argsort(clusters, kind="stable")
@@ -61,7 +63,7 @@ def rank_in_clusters(
             _rank_in_large: [b for one in large for b in np.array_split(one, -(-len(one) // most))],
         }
         lists = empty_lists(amounts, len(users), query.n)
-        shared = users, neighbors, scorer, request_of(query)
+        shared = users, neighbors, scorer, request
         for task, blocks in jobs.items():
             for block, part in zip(blocks, work.map(task, blocks, *shared, title="scoring")):
                 lists.items[:, block], lists.scores[:, block] = part
@@ -77,9 +79,8 @@ def _rank_in_small(
     request: Request,
 ) -> Arrays:
     """`block` has places in `users`."""
-    members, firsts, lasts, selves = neighbors
-    chosen = Neighbors(members, firsts[block], lasts[block], selves[block])
-    return scorer.rank(users[block], chosen, request)
+    members, firsts, lasts = neighbors
+    return scorer.rank(users[block], Neighbors(members, firsts[block], lasts[block]), request)
 
 
 def _rank_in_large(
@@ -91,7 +92,7 @@ def _rank_in_large(
 ) -> Arrays:
     """The same for users of one cluster."""
     members = neighbors.members[neighbors.firsts[block[0]] : neighbors.lasts[block[0]]]
-    shared = users[block], neighbors.selves[block], Cluster.of(members, scorer.weights)
+    shared = users[block], Cluster.of(members, scorer.weights)
     lists = empty_lists(len(scorer.models.b), len(block), request.n)
     for amount, (items, scores) in enumerate(zip(*lists)):
         models = scorer.models.only(amount)

@@ -14,7 +14,7 @@ from recsys_cli.kernels.sparse import Csr
 from recsys_cli.models.fitted import Explanation
 from recsys_cli.models.neighbors.search import NeighborSearch
 from recsys_cli.models.neighbors.user_neighbors import UserNeighbors, rank_by_neighbors
-from recsys_cli.models.relevance.scorer import RelevanceScorer, request_of
+from recsys_cli.models.relevance.scorer import RelevanceScorer
 from recsys_cli.models.work import Work
 
 
@@ -34,7 +34,8 @@ class NearestRelevance(UserNeighbors):
         return rank_among_nearest(self.search, [self.variant], query, work)[0]
 
     def explain(self, query: Query, user: int, items: NDArray[np.int32]) -> Explanation | None:
-        return self.variant.scorer.explain(query, user, self.neighbors(query, user).indices, items)
+        scorer, neighbors = self.variant.scorer, self.neighbors(query, user).indices
+        return scorer.explain(scorer.request(query), user, neighbors, items)
 
 
 def rank_among_nearest(
@@ -43,17 +44,17 @@ def rank_among_nearest(
     """The lists for each amount of each variant."""
     weights, passes = variants[0].scorer.weights, sum(1 + len(v.scorer.models.b) for v in variants)
     cost = 4 * passes * len(weights.indices) / weights.height
-    shared = list(variants), request_of(query)
+    shared = list(variants), variants[0].scorer.request(query)
     return rank_by_neighbors(search, query, work, _rank_block, *shared, neighbor_cost=cost)
 
 
 def _rank_block(
     users: NDArray[np.int64], found: list[Csr], variants: list[Variant], request: Request
 ) -> Lists:
-    lists, nobody = [], np.full(len(users), -1)
+    lists = []
     for similarity, k, scorer in variants:
         rows = found[similarity]
         firsts = rows.indptr[:-1]
-        neighbors = Neighbors(rows.indices, firsts, firsts + np.minimum(rows.lengths, k), nobody)
+        neighbors = Neighbors(rows.indices, firsts, firsts + np.minimum(rows.lengths, k))
         lists.append(scorer.rank(users, neighbors, request))
     return Lists(*map(np.concatenate, zip(*lists)))

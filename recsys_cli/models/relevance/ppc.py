@@ -10,8 +10,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from recsys_cli.evaluation.task import Query
 from recsys_cli.kernels.factors import multiply_rows
+from recsys_cli.kernels.relevance.each_user import Request
 from recsys_cli.kernels.sparse import Csr, indptr_of, take_rows, transpose
 from recsys_cli.models.factorization import uniform_start
 from recsys_cli.models.training import Training
@@ -51,15 +51,15 @@ class Clustering:
     def members_of(self, cluster: int) -> NDArray[np.uint32]:
         return self.members[self.starts[cluster] : self.starts[cluster + 1]]
 
-    def assign(self, query: Query, users: NDArray[np.int64]) -> NDArray[np.int64]:
+    def assign(self, request: Request, users: NDArray[np.int64]) -> NDArray[np.int64]:
         """Each user's cluster.
 
         A new user's row of H starts even and is updated with W fixed. They join the likeliest
         cluster that has members.
         """
-        if query.known:
+        if request.known:
             return self.clusters[users]
-        rows, count = take_rows(query.histories.user_items, users), self.w.shape[1]
+        rows, count = take_rows(request.profiles, users), self.w.shape[1]
         x, gram = _product(rows, self.w), self.w.T @ self.w
         h = np.full(x.shape, 1 / count)
         for _ in range(self.iterations):

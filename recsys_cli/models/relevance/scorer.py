@@ -11,13 +11,9 @@ from recsys_cli.evaluation.task import Query
 from recsys_cli.kernels.ranking import Lists, best_first, rank_shared
 from recsys_cli.kernels.relevance.each_user import Neighbors, Request, rank_each_user
 from recsys_cli.kernels.relevance.neighborhood import SmoothedModels
-from recsys_cli.kernels.sparse import Csr, take_rows
+from recsys_cli.kernels.sparse import Csr, select, take_rows
 from recsys_cli.models.fitted import Explanation
 from recsys_cli.models.relevance import formulas
-
-
-def request_of(query: Query) -> Request:
-    return Request(query.histories.user_items, query.candidates, query.n)
 
 
 class RelevanceScorer(NamedTuple):
@@ -37,12 +33,19 @@ class RelevanceScorer(NamedTuple):
             fallback = np.log(formulas.collection_model(feedback))
         return cls(is_rm2, formulas.smooth(feedback, kind, amounts), feedback.user_items, fallback)
 
+    def request(self, query: Query) -> Request:
+        """A profile leaves out items without a training weight, which no neighbour can explain."""
+        profiles = query.histories.user_items
+        if not query.known:
+            profiles = select(profiles, (self.log_collection > -np.inf)[profiles.indices])
+        return Request(profiles, query.known, query.candidates, query.n)
+
     def rank(self, users: NDArray[np.int64], neighbors: Neighbors, request: Request) -> Lists:
         """Amounts x users x ranks."""
-        profiles, candidates, n = request
+        profiles, _, candidates, n = request
         lists = rank_each_user(users, neighbors, self.weights, self.models, self.is_rm2, request)
-        counts = neighbors.lasts - neighbors.firsts - np.where(neighbors.selves >= 0, 1, 0)
-        alone = (counts <= 0) | (profiles.indptr[users] == profiles.indptr[users + 1])
+        alone = profiles.indptr[users] == profiles.indptr[users + 1]
+        alone |= neighbors.firsts == neighbors.lasts
         if alone.any():
             order = best_first(self.log_collection, candidates)
             popular = rank_shared(users[alone], self.log_collection, order, candidates, n)
@@ -50,9 +53,9 @@ class RelevanceScorer(NamedTuple):
         return lists
 
     def explain(
-        self, query: Query, user: int, neighbors: NDArray[np.uint32], items: NDArray[np.int32]
+        self, request: Request, user: int, neighbors: NDArray[np.uint32], items: NDArray[np.int32]
     ) -> Explanation | None:
-        profile = take_rows(query.histories.user_items, np.array([user])).indices
+        profile = take_rows(request.profiles, np.array([user])).indices
         if len(profile) == 0 or len(neighbors) == 0:
             return None
         p = formulas.probabilities(self.models, self.weights, neighbors, np.r_[items, profile])
