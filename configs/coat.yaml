@@ -4,7 +4,7 @@ name: coat
 seed: 0
 dataset:
   name: coat
-  threshold: 0
+  threshold: 3  # Test items were shown at random, so only the liked ones can tell models apart.
 split: {method: given}
 evaluation:
   metrics: [P@5, nDCG@5]
@@ -54,6 +54,7 @@ models:
     clusters: 50
     grid: {delta: {from: 0, to: 1, step: 0.1}}
   POP: {model: popularity}
+  RND: {model: random}
 tuning:
   metric: P@5
   select_on: test  # As in the paper. Use `validation` for values to report.

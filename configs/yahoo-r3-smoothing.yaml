@@ -4,7 +4,7 @@ name: yahoo-r3-smoothing
 seed: 0
 dataset:
   name: yahoo-r3
-  threshold: 0
+  threshold: 0  # As in the paper. Test songs were drawn at random: use 3 to measure preferences.
 split: {method: given}
 evaluation:
   metrics: [P@5, nDCG@5]
@@ -54,6 +54,7 @@ models:
     clusters: 50
     grid: {delta: {from: 0, to: 1, step: 0.1}}
   POP: {model: popularity}
+  RND: {model: random}
 tuning:
   metric: P@5
   select_on: test  # As in the paper. Use `validation` for values to report.

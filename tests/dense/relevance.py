@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dense.neighbors import neighbors, similarities
+from dense.neighbors import neighbors, similarities, term_weighted
 from recsys_cli.models.relevance.ppc import start
 
 SETTINGS = (
@@ -30,6 +30,7 @@ SETTINGS = (
             {"k": 3, "similarity": "jaccard"},
             {"k": 4, "similarity": "dot", "weights": "log"},
             {"k": 4, "similarity": "pearson"},
+        {"k": 5, "similarity": "asymmetric", "asymmetry": 0.8, "term_weighting": "bm25"},
         )
     ]
     + [
@@ -65,6 +66,14 @@ def same_cluster(case):
     return (joined[:, None] == clusters) & active
 
 
+def nearest_users(case):
+    model = case.model
+    r, h = (term_weighted(x, case.r, model.term_weighting) for x in (case.r, case.h))
+    kind = {"similarity": model.similarity, "asymmetry": model.asymmetry}
+    _, w = similarities(r, case.rated, h=h, h_rated=case.h_rated, **kind)
+    return neighbors(w, model.k, case.known)
+
+
 def smoothed(r, smoothing, amount):
     """p(i|v). It works on arrays of Fractions too."""
     s = r.sum(1)[:, None]
@@ -78,9 +87,9 @@ def smoothed(r, smoothing, amount):
     return (np.maximum(r - amount, 0) + c * np.minimum(r, amount).sum(1)[:, None]) / s
 
 
-def relevance(case, model, smoothing, neighborhood, k=50, similarity="cosine", **more):
+def relevance(case, model, smoothing, neighborhood, **more):
     r, amount = case.r, next(more[key] for key in ("lambda", "mu", "delta", "gamma") if key in more)
-    around = same_cluster(case) if neighborhood == "ppc" else nearest_users(case, similarity, k)
+    around = same_cluster(case) if neighborhood == "ppc" else nearest_users(case)
     p, profiles = smoothed(r, smoothing, amount), (case.h > 0) & r.any(0)
     scores = np.tile(np.log(r.sum(0) / r.sum()), (len(case.h), 1))
     for u in np.flatnonzero(around.any(1) & profiles.any(1)):

@@ -11,8 +11,9 @@ from recsys_cli.evaluation.task import Query
 from recsys_cli.kernels.ranking import Lists
 from recsys_cli.models.base import Amount, NeighborCount, Seeded, Weighted
 from recsys_cli.models.fitted import Fitted
-from recsys_cli.models.neighbors.search import NeighborSearch, search_memory
-from recsys_cli.models.neighbors.similarity import Similarity, SimilarityName
+from recsys_cli.models.neighbors.knn import PARAMETERS_OF
+from recsys_cli.models.neighbors.search import NeighborSearch, at_most, search_memory
+from recsys_cli.models.neighbors.similarity import Similarity, SimilarityName, TermWeighting
 from recsys_cli.models.relevance.clusters import ClusterRelevance, rank_in_clusters
 from recsys_cli.models.relevance.formulas import Smoothing
 from recsys_cli.models.relevance.nearest import NearestRelevance, Variant, rank_among_nearest
@@ -26,7 +27,8 @@ AMOUNT_OF = {
     "absolute-discounting": "delta",
     "additive": "gamma",
 }
-USED_BY = {"ppc": ["clusters", "iterations", "seed"], "knn": ["k", "similarity"]}
+SIMILARITY_KEYS = ("asymmetry", "term_weighting")
+USED_BY = {"ppc": ("clusters", "iterations", "seed"), "knn": ("k", "similarity", *SIMILARITY_KEYS)}
 
 
 class _Relevance(Seeded, Weighted):
@@ -34,7 +36,9 @@ class _Relevance(Seeded, Weighted):
     search_space = {
         "neighborhood": ["knn", "ppc"],
         "k": [10, 20, 50, 100, 200, 400],
-        "similarity": ["cosine", "jaccard"],
+        "similarity": ["cosine", "asymmetric", "jaccard"],
+        "asymmetry": {"from": 0.0, "to": 1.0},
+        "term_weighting": ["none", "tf-idf", "bm25"],
         "clusters": {"from": 10, "to": 500, "log": True},
         "weights": ["graded", "binary", "log"],
         "smoothing": list(AMOUNT_OF),
@@ -67,25 +71,35 @@ class _Relevance(Seeded, Weighted):
     """The number of neighbours, or `all` (knn)."""
     similarity: SimilarityName = "cosine"
     """How neighbours are chosen (knn)."""
+    asymmetry: float = Field(0.5, ge=0, le=1)
+    """The exponent of the user's own squared norm (asymmetric). 0.5 gives the cosine."""
+    term_weighting: TermWeighting = "none"
+    """Rescales the weights for the similarity alone (cosine, asymmetric and dot)."""
 
     @property
     def amount(self) -> float:
         """The value of the smoothing's own parameter."""
         return float(self.resolved()[AMOUNT_OF[self.smoothing]])
 
+    @property
+    def measure(self) -> Similarity:
+        used = {key: value for key, value in self.resolved().items() if key in SIMILARITY_KEYS}
+        return Similarity(self.similarity, **used)
+
     def unused(self) -> dict[str, str]:
-        amounts = [key for kind, key in AMOUNT_OF.items() if kind != self.smoothing]
-        others = USED_BY["knn" if self.neighborhood == "ppc" else "ppc"]
-        return dict.fromkeys(amounts, f"`smoothing: {self.smoothing}`") | dict.fromkeys(
-            others, f"`neighborhood: {self.neighborhood}`"
-        )
+        idle = {
+            "smoothing": [key for kind, key in AMOUNT_OF.items() if kind != self.smoothing],
+            "similarity": [k for k in SIMILARITY_KEYS if k not in PARAMETERS_OF[self.similarity]],
+            "neighborhood": USED_BY["knn" if self.neighborhood == "ppc" else "ppc"],
+        }
+        return {key: f"`{by}: {getattr(self, by)}`" for by, keys in idle.items() for key in keys}
 
     def fit(self, train: Training) -> Fitted:
         scorer = RelevanceScorer.of(train.feedback, self.is_rm2, self.smoothing, [self.amount])
         if self.neighborhood == "ppc":
             return ClusterRelevance(cluster_users(train, self.clusters, self.iterations), scorer)
-        k = self._count(train.feedback.user_items.height)
-        search = NeighborSearch.among(train.feedback, "user", {Similarity(self.similarity): k})
+        k = at_most(self.k, train.feedback.user_items.height)
+        search = NeighborSearch.among(train.feedback, "user", {self.measure: k})
         return NearestRelevance(search, Variant(0, k, scorer))
 
     def family_name(self) -> str:
@@ -94,14 +108,14 @@ class _Relevance(Seeded, Weighted):
     def family(self) -> Hashable:
         if self.neighborhood == "ppc":
             return "rm", self.clusters, self.iterations
-        return "rm", Similarity(self.similarity).source
+        return "rm", self.measure.source
 
     @classmethod
     def rank_family(cls, models: Sequence[Self], train: Training, query: Query) -> list[Lists]:
         """One clustering or one search serves all. Models that differ in amount share a scorer."""
         groups: dict[Hashable, list[Self]] = {}
         for model in models:
-            key = model.name, model.smoothing, model.similarity, model.k
+            key = model.name, model.smoothing, model.measure, model.k
             groups.setdefault(key, []).append(model)
         heads = [group[0] for group in groups.values()]
         scorer_of = cache(partial(RelevanceScorer.of, train.feedback))
@@ -114,7 +128,7 @@ class _Relevance(Seeded, Weighted):
             lists = rank_in_clusters(clustering, scorers, query, train.work)
         else:
             users = train.feedback.user_items.height
-            wanted = [(Similarity(head.similarity), head._count(users)) for head in heads]
+            wanted = [(head.measure, at_most(head.k, users)) for head in heads]
             longest = dict(sorted(wanted, key=lambda pair: pair[1]))
             variants = [
                 Variant(list(longest).index(similarity), k, scorer)
@@ -125,13 +139,10 @@ class _Relevance(Seeded, Weighted):
         by_model = dict(zip(chain(*groups.values()), lists))
         return [by_model[model] for model in models]
 
-    def _count(self, users: int) -> int:
-        return users if self.k == "all" else min(self.k, users)
-
     def working_memory(self, users: int, items: int, ratings: int) -> float:
         if self.neighborhood == "ppc":
             return 24.0 * self.clusters * (users + items) + 50 * ratings
-        return search_memory(ratings) + 100 * ratings * self._count(users) / users
+        return search_memory(ratings) + 100 * ratings * at_most(self.k, users) / users
 
     @classmethod
     def family_memory(cls, models: Sequence[Self], users: int, items: int, ratings: int) -> float:
