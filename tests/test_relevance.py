@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from contract import PROTOCOLS, check, check_scores
 from dense.relevance import SETTINGS, smoothed
-from helpers import ROOT, evaluator_of, fit, interactions, random_split, rank, run, search
+from helpers import evaluator_of, fit, interactions, random_split, rank
 from test_contract import new_query
 
 from recsys_cli.data.feedback import Feedback

@@ -30,7 +30,7 @@ SETTINGS = (
             {"k": 3, "similarity": "jaccard"},
             {"k": 4, "similarity": "dot", "weights": "log"},
             {"k": 4, "similarity": "pearson"},
-        {"k": 5, "similarity": "asymmetric", "asymmetry": 0.8, "term_weighting": "bm25"},
+            {"k": 5, "similarity": "asymmetric", "asymmetry": 0.8, "term_weighting": "bm25"},
         )
     ]
     + [

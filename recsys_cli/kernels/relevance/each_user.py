@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recsys_cli.kernels.jit import inner, kernel, signed, unsigned
-from recsys_cli.kernels.ranking import Candidates, Lists, empty_lists, enter, leave, round_score
+from recsys_cli.kernels.ranking import Candidates, Lists, empty_lists, enter, leave
 from recsys_cli.kernels.relevance.neighborhood import (
     Neighborhood,
     SmoothedModels,
@@ -22,7 +22,7 @@ from recsys_cli.kernels.relevance.neighborhood import (
 )
 from recsys_cli.kernels.relevance.rm1 import NEAR, RELIABLE, outranks, score_in_logs, weigh_rm1
 from recsys_cli.kernels.relevance.rm2 import score_rm2, weigh_rm2
-from recsys_cli.kernels.selection import nth_largest
+from recsys_cli.kernels.selection import Entries, keep_best, round_score
 from recsys_cli.kernels.sparse import Csr, indptr_of
 
 
@@ -67,7 +67,7 @@ def rank_each_user(
     cells = (sizes + 2) * (profiles.indptr[users + 1] - profiles.indptr[users])
     scratch = _Scratch(
         by_neighbor=np.empty((3, sizes.max())),
-        by_item=np.empty((3, items)),
+        by_item=np.empty((2, items)),
         contenders=np.empty(items + 1, np.uint32),
         eligible=request.candidates.common.copy(),
         table=np.empty(cells.max() if is_rm2 else 0),
@@ -135,30 +135,30 @@ def _rank(
             # The n highest mixtures come first, so that their scores rule out most other items.
             for p, item in enumerate(ids[:size]):
                 keys[p] = mixture[item]
-            edge, least = nth_largest(keys, size, n) if size > n else 0.0, 0.0
-            items, scores = lists.items[amount, u], lists.scores[amount, u]
-            for leading in (True, False):
-                for item in ids[:size]:
-                    if mixture[item] < least or (mixture[item] >= edge) != leading:
-                        continue
-                    if is_rm2:
-                        score = score_rm2(item, m, discount, c[item], around, table)
-                    elif mixture[item] > RELIABLE:
-                        score = constant + np.log(mixture[item])
+            if size > n:
+                keep_best(Entries(keys, ids), size, n)
+            items, scores, least = lists.items[amount, u], lists.scores[amount, u], 0.0
+            for item in ids[:size]:
+                if mixture[item] < least:
+                    continue
+                if is_rm2:
+                    score = score_rm2(item, m, discount, c[item], around, table)
+                elif mixture[item] > RELIABLE:
+                    score = constant + np.log(mixture[item])
+                else:
+                    log_c = constant + np.log(background * c[item])
+                    score = score_in_logs(item, log_c, discount, around, likelihoods)
+                score, low, high = round_score(score), 0, n
+                while low < high:
+                    rank = (low + high) // 2
+                    if not is_rm2 and abs(score - scores[rank]) < NEAR * abs(score):
+                        rival = items[rank]
+                        ahead = outranks(item, rival, discount, c, around, likelihoods, spare)
                     else:
-                        log_c = constant + np.log(background * c[item])
-                        score = score_in_logs(item, log_c, discount, around, likelihoods)
-                    score, low, high = round_score(score), 0, n
-                    while low < high:
-                        rank = (low + high) // 2
-                        if not is_rm2 and abs(score - scores[rank]) < NEAR * abs(score):
-                            rival = items[rank]
-                            ahead = outranks(item, rival, discount, c, around, likelihoods, spare)
-                        else:
-                            ahead = is_ahead(item, score, items[rank], scores[rank])
-                        low, high = (low, rank) if ahead else (rank + 1, high)
-                    insert(item, score, low, items, scores)
-                    least = np.exp((scores[-1] * (1 + NEAR) - constant) / power) - RELIABLE
+                        ahead = is_ahead(item, score, items[rank], scores[rank])
+                    low, high = (low, rank) if ahead else (rank + 1, high)
+                insert(item, score, low, items, scores)
+                least = np.exp((scores[-1] * (1 + NEAR) - constant) / power) - RELIABLE
 
 
 @inner

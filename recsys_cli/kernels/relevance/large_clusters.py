@@ -18,11 +18,11 @@ from recsys_cli.kernels.ranking import (
     enter,
     leave,
     rank_rows,
-    round_score,
 )
 from recsys_cli.kernels.relevance.each_user import Request
 from recsys_cli.kernels.relevance.neighborhood import SmoothedModels, insert, is_ahead, times
 from recsys_cli.kernels.relevance.rm1 import LOG_NEGLIGIBLE, NEAR, RELIABLE
+from recsys_cli.kernels.selection import round_score
 from recsys_cli.kernels.sparse import Csr, row_sums, take_rows, transpose
 from recsys_cli.kernels.vectors import larger
 

@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recsys_cli.data.feedback import Feedback
+from recsys_cli.kernels.ranking import rounded
 from recsys_cli.kernels.relevance.neighborhood import SmoothedModels
 from recsys_cli.kernels.sparse import Csr, row_sums, take_rows
 
@@ -51,7 +52,8 @@ def smooth(feedback: Feedback, smoothing: Smoothing, amounts: Sequence[float]) -
     else:
         prior, c = amount * r.width, np.full(r.width, 1 / r.width)
         scale, b = 1 / (s + prior), prior / (s + prior)
-    return SmoothedModels(scale, discount, b, c, np.argsort(-c, kind="stable").astype(np.uint32))
+    order = np.argsort(-rounded(c), kind="stable").astype(np.uint32)
+    return SmoothedModels(scale, discount, b, c, order)
 
 
 def probabilities(
