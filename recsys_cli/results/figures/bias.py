@@ -33,7 +33,7 @@ def exposure_charts(sources: list[Source]) -> Iterator[Chart]:
         return
     items = _items(sources[0])
     n = name_and_cutoff(sources[0].results.rows("audit.csv")[0]["metric"])[1]
-    exposure = {}
+    exposure: dict[str, NDArray[np.float64]] = {}
     for source in sources:
         exposure |= _exposure(source, pa.array(items["item"], pa.string()), n)
     for column, x_name in _AXES.items():

@@ -32,11 +32,12 @@ def _color(series: Series) -> Any:
     return colormaps["viridis"](0.92 - 0.62 * series.shade)
 
 
-def _line_look(series: Series) -> dict[str, Any]:
+def _line_look(series: Series, **changes: Any) -> dict[str, Any]:
     return {
         "color": _color(series),
         "marker": _MARKERS[series.look % len(_MARKERS)],
         "linestyle": _DASHES[series.look % len(_DASHES)],
+        **changes,
     }
 
 
@@ -82,7 +83,7 @@ def line(axes: Axes, series: Series, x: Floats) -> Artist:
 
 def curve(axes: Axes, series: Series, x: Floats) -> Artist:
     """A line through too many points to mark."""
-    return axes.plot(x, series.y, **_line_look(series) | {"marker": "none"})[0]
+    return axes.plot(x, series.y, **_line_look(series, marker="none"))[0]
 
 
 def steps(axes: Axes, series: Series, x: Floats) -> Artist:
@@ -93,14 +94,14 @@ def steps(axes: Axes, series: Series, x: Floats) -> Artist:
 
 
 def dots(axes: Axes, series: Series, x: Floats) -> Artist:
-    look = _line_look(series) | {"linestyle": "none", "markeredgewidth": 0, "markersize": 4}
+    look = _line_look(series, linestyle="none", markeredgewidth=0, markersize=4)
     return axes.plot(x, series.y, alpha=0.85, **look)[0]
 
 
 def spread(axes: Axes, series: Series, x: Floats) -> Artist:
     """Dots with their intervals."""
     _whiskers(axes, series, x)
-    return axes.plot(x, series.y, **_line_look(series) | {"linestyle": "none", "markersize": 4})[0]
+    return axes.plot(x, series.y, **_line_look(series, linestyle="none", markersize=4))[0]
 
 
 def cloud(axes: Axes, series: Series, x: Floats, inches: float) -> Artist:

@@ -58,7 +58,7 @@ def profile_charts(sources: list[Source]) -> Iterator[Chart]:
         for source in measured:
             if source.record.directions.get(metric) != 1:
                 continue
-            names = {label: label for label in source.labels}
+            names: dict[str, str] = {label: label for label in source.labels}
             found = observations.collect(observations.model_pieces(source.results, [metric], names))
             if found.splits and (binned := by_profile_size(source, found)):
                 rows = [r | {"model": k} for k in names for r in binned.get((metric, k), [])]

@@ -38,8 +38,8 @@ def numeric_scale(panel: Panel, inches: float) -> Scale:
     if all(isinstance(column, np.ndarray) for column in columns):
         every = np.concatenate(columns)
         known = every[~np.isnan(every)]
-        limits = _padded(known.min(), known.max()) if len(known) else (0, 1)
-        return Scale(np.asarray, ticks_in(*limits, inches, every.dtype.kind == "i"), limits)
+        low, high = _padded(known.min(), known.max()) if len(known) else (0, 1)
+        return Scale(np.asarray, ticks_in(low, high, inches, every.dtype.kind == "i"), (low, high))
     values = dict.fromkeys(value for column in columns for value in column)
     numbers = [value for value in values if not isinstance(value, str)]
     places: dict[Any, float] = {number: number for number in numbers}
