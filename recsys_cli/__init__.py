@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from recsys_cli.models.base import Seeded as Seeded
     from recsys_cli.models.base import Weighted as Weighted
     from recsys_cli.models.item_weights import ItemWeights as ItemWeights
+    from recsys_cli.models.neighbors.knn import nearest_neighbors as nearest_neighbors
     from recsys_cli.models.training import Training as Training
     from recsys_cli.results.folder import Results as Results
     from recsys_cli.results.loading import load_results as load_results
@@ -35,6 +36,7 @@ _HOMES = {
     "Seeded": "models.base",
     "Training": "models.training",
     "ItemWeights": "models.item_weights",
+    "nearest_neighbors": "models.neighbors.knn",
     "Metric": "evaluation.metric",
     "TopN": "evaluation.metric",
     "InputError": "support.errors",

@@ -2,6 +2,9 @@
 
 import dense
 import numpy as np
+from helpers import model_of
+
+from recsys_cli import InputError
 
 PROTOCOLS = ["all-items", "test-items", "training-items", "test-ratings"]
 
@@ -23,3 +26,11 @@ def check(settings, lists, evaluator, train, test):
     scores[~dense.candidates(train, test, evaluator.evaluation.candidates)] = -np.inf
     query = evaluator.task.query
     check_scores(settings, lists, query.users, scores, query.n, len(set(train.flat)) < 12)
+
+
+def takes_new_histories(settings):
+    try:
+        model_of(settings).check_new_histories()
+    except InputError:
+        return False
+    return True

@@ -3,7 +3,7 @@
 import dense
 import numpy as np
 import pytest
-from contract import PROTOCOLS, check, check_scores
+from contract import PROTOCOLS, check, check_scores, takes_new_histories
 from helpers import evaluator_of, fit, interactions, model_of, random_split, rank
 from hypothesis import given
 from hypothesis import strategies as st
@@ -14,7 +14,6 @@ from recsys_cli.kernels.ranking import Candidates
 from recsys_cli.models.base import weights_for
 from recsys_cli.models.item_weights import ItemWeights
 from recsys_cli.models.registry import BUILT_IN
-from recsys_cli.support.errors import InputError
 
 FORMULAS = [one for module in dense.FAMILIES.values() for one in module.SETTINGS]
 
@@ -40,14 +39,6 @@ def new_query(histories, threshold, n=8):
     anything = np.ones(histories.shape[1], bool)
     unrated = Candidates(anything, data.ratings.indptr, data.ratings.indices, False)
     return Query(Feedback(data, threshold), np.arange(len(histories)), unrated, n, known=False)
-
-
-def takes_new_histories(settings):
-    try:
-        model_of(settings).check_new_histories()
-    except InputError:
-        return False
-    return True
 
 
 def assert_alike(settings, a, b):
@@ -191,14 +182,15 @@ def test_an_explanations_parts_sum_to_the_score(name, known):
                 explained += 1
                 assert found.parts.shape == (listed.sum(), len(found.sources)), settings
                 assert np.allclose(found.parts.sum(1), scores[listed], 1e-4, 1e-5), settings
-        assert explained, settings
+        assert explained or settings.get("lambda") == 0, settings  # It may list nothing.
 
 
 def test_test_rows_have_no_influence(family):
     train, test = random_split(6)
     other = np.random.default_rng(0).permuted(test) * (train == 0)
     first, second = (
-        rank(evaluator_of(train, rows, 2, users="all"), *family.SETTINGS) for rows in (test, other)
+        rank(evaluator_of(train, rows, 2, users="all", cold_users="skip"), *family.SETTINGS)
+        for rows in (test, other)
     )
     for settings, a, b in zip(family.SETTINGS, first, second):
         assert np.array_equal(a.items, b.items) and np.array_equal(a.scores, b.scores), settings

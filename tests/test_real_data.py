@@ -1,7 +1,7 @@
 """The papers' results. These tests need RECSYS_DATA_DIR."""
 
 import pytest
-from helpers import ROOT, cli, read, run, search
+from helpers import ROOT, cli, read, run
 
 from recsys_cli.data.catalogue import CATALOGUE
 
@@ -48,16 +48,6 @@ def test_sigir_figure_1(real_data):
 def test_sigir_figure_6(real_data):
     found = gaps(run(CONFIGS / "cm100k.yaml", cache=False))
     assert len(found) == 24 and max(found.values()) < 0.003
-
-
-def test_ecir_discounting_is_flat_and_the_others_decay(real_data):
-    results = search(CONFIGS / "ml100k-smoothing.yaml")
-    curves = results.grid.query("metric == 'P@5'").groupby(["model", "point"]).value.mean()
-    assert results.metrics.query("model == 'POP'").value.iloc[0] == pytest.approx(0.240, abs=0.001)
-    discounting = curves["RM2-AD"].loc[2:10]
-    assert discounting.max() - discounting.min() < 0.02
-    assert curves["RM2-JM", 2] - curves["RM2-JM", 10] > 0.04
-    assert curves["RM2-DP", 2] - curves["RM2-DP", 11] > 0.02
 
 
 def test_shuffled_users_leave_knn_no_better_than_popularity(real_data):

@@ -1,27 +1,10 @@
-"""`init`, `models` and `schema`."""
+"""`models` and `schema`."""
 
 import json
-from pathlib import Path
 
 import click
 
 from recsys_cli.cli.experiments import plugin_option
-from recsys_cli.config.library import shipped_configs
-from recsys_cli.support.errors import InputError, suggest
-
-
-@click.command(epilog=f"Configs: {', '.join(shipped_configs())}")
-@click.argument("name", default="demo")
-def init(name: str) -> None:
-    """Write a shipped config (default: demo) to NAME.yaml."""
-    configs, name = shipped_configs(), name.removesuffix(".yaml")
-    if name not in configs:
-        raise InputError(f"No config is called `{name}`. {suggest(name, configs)}")
-    target, content = Path(f"{name}.yaml"), configs[name].read_bytes()
-    if target.exists() and target.read_bytes() != content:
-        raise InputError(f"{target} exists already. Move it away to get a fresh one.")
-    target.write_bytes(content)
-    click.echo(f"Wrote {target}. Next: recsys run {target}", err=True)
 
 
 @click.command()

@@ -1,6 +1,7 @@
 """`run`, `grid-search` and `reproduce`."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -76,12 +77,17 @@ def grid_search(**options: Any) -> None:
 
 
 def _execute(command: Any, config: Path, dry_run: bool, only: str, **options: Any) -> None:
-    from recsys_cli.experiment.session import Session
+    from recsys_cli.results.figures.processes import drawing_processes
 
-    session = Session(command, config, only=only or (), announce=_show_results, **options)
-    if not dry_run:
-        session.execute()
-        return
+    # They start first, so that they import matplotlib while this process imports the rest.
+    drawing = options["report"] and not dry_run
+    with drawing_processes(options["threads"]) if drawing else nullcontext():
+        from recsys_cli.experiment.session import Session
+
+        session = Session(command, config, only=only or (), announce=_show_results, **options)
+        if not dry_run:
+            session.execute()
+            return
     for label, study in session.preview():
         if label:
             click.echo(f"\nCondition {label}: {study.data.describe()}")

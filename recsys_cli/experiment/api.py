@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from recsys_cli.config.loader import ConfigSource, load_config
-from recsys_cli.data.read.table import frame_to_table
+from recsys_cli.data.read.frames import frame_to_table
 from recsys_cli.experiment.recommending import Recommender
 from recsys_cli.experiment.session import Session, listed
 from recsys_cli.models.registry import Plugin, registry

@@ -9,11 +9,18 @@ from recsys_cli.config.grid import describe
 from recsys_cli.config.library import PAPERS, shipped_configs
 from recsys_cli.data import store
 from recsys_cli.experiment.session import Session
+from recsys_cli.results.figures.files import plot
 from recsys_cli.results.folder import Results
 from recsys_cli.results.layout import Cell, Table, number
 from recsys_cli.results.overview import Overview
 from recsys_cli.support.console import log
 from recsys_cli.support.errors import InputError
+
+FIGURES: dict[str, dict[str, tuple[str, ...]]] = {
+    "sigir2017": {"metric": (), "rating": ()},
+    "ecir2015": {"grid-smoothing": (), "profile-size-smoothing": ("RM2-AD", "RM2-JM", "RM2-DP")},
+}
+"""For each paper, the figures across its data sets, and the models in them if not all."""
 
 
 class Reproduction(NamedTuple):
@@ -47,11 +54,25 @@ def reproduce(paper: str, out: Path, **options: Any) -> Reproduction:
     if not done.results:
         lines = ["None of the paper's data sets is on this machine.", *done.skipped]
         raise InputError("\n".join(lines))
+    if options["report"]:
+        _draw_together(paper, done, out / "figures")
     for name, results in done.results:
         done.skipped.extend(
             f"Skipped {k} on {name}: {v}." for k, v in results.record.skipped.items()
         )
     return done
+
+
+def _draw_together(paper: str, done: Reproduction, out: Path) -> None:
+    """The paper's figures that set its data sets side by side."""
+    runs: dict[str, list[Results]] = {}
+    for _, results in done.results:
+        runs.setdefault(results.record.data.title, [results])
+    for figure, models in FIGURES.get(paper, {}).items():
+        try:
+            plot(runs, out, [figure], models)
+        except InputError as error:
+            log.warning(f"Left out the figure `{figure}`: {error}")
 
 
 def published_table(done: Reproduction) -> Table:

@@ -1,5 +1,6 @@
 """A model fitted on all the data, which gives lists and says why."""
 
+import unicodedata
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
 from functools import cached_property
@@ -215,4 +216,4 @@ class Recommender:
 def _as_id(value: Any) -> str:
     """Ids are text, and the whole number in a float is the same id."""
     whole = isinstance(value, float | np.floating) and float(value).is_integer()
-    return str(int(value) if whole else value).strip()
+    return unicodedata.normalize("NFC", str(int(value) if whole else value).strip())

@@ -1,6 +1,7 @@
 """The one path that `run` and `grid-search` both take, under one condition or several."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
@@ -12,7 +13,7 @@ import pyarrow.parquet as pq
 
 from recsys_cli.config.experiment import Config
 from recsys_cli.config.loader import ConfigSource, load_conditions
-from recsys_cli.data.read.table import frame_to_table
+from recsys_cli.data.read.frames import frame_to_table
 from recsys_cli.engine.blocks import Executor
 from recsys_cli.engine.executor import executing
 from recsys_cli.engine.memo import Memo
@@ -23,6 +24,7 @@ from recsys_cli.experiment.testing import evaluate_models
 from recsys_cli.experiment.tuning import tune
 from recsys_cli.models.registry import Plugin, registry
 from recsys_cli.results.escape import folder_name, folder_names
+from recsys_cli.results.figures.processes import drawing_processes
 from recsys_cli.results.folder import FRAME_FILE, Results
 from recsys_cli.results.overview import Overview, check_overview, write_overview
 from recsys_cli.results.publication import Publication
@@ -106,7 +108,8 @@ class Session:
         with quietly(self.quiet):
             name, _ = next(iter(self.configs.values())).name, self._labels
             folder = Path(self.out or Path("results", folder_name(name), self.command))
-            with executing(self.threads, self.scheduler) as executor:
+            drawing = drawing_processes(self.threads) if self.report else nullcontext()
+            with drawing, executing(self.threads, self.scheduler) as executor:
                 if "" in self.configs:
                     results: Any = self._run(
                         self.configs[""], folder, executor, None, self.announce

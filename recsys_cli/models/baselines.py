@@ -10,7 +10,7 @@ from recsys_cli.data.feedback import Feedback
 from recsys_cli.evaluation.task import Query
 from recsys_cli.kernels.random import seed_from
 from recsys_cli.kernels.ranking import Lists, best_first, rank_randomly, rank_shared
-from recsys_cli.models.base import Amount, Seeded, Weighted
+from recsys_cli.models.base import Amount, Model, Seeded, Weighted
 from recsys_cli.models.fitted import Fitted
 from recsys_cli.models.training import Training
 from recsys_cli.models.work import Work
@@ -27,7 +27,12 @@ class ItemScores(Fitted):
         return rank_shared(query.users, self.scores, order, query.candidates, query.n)
 
 
-class Popularity(Weighted):
+class _NonPersonalised(Model):
+    def family_name(self) -> str:
+        return "Non-personalised"
+
+
+class Popularity(_NonPersonalised, Weighted):
     """The sum of an item's weights, s(i)."""
 
     name = "popularity"
@@ -40,7 +45,7 @@ class Popularity(Weighted):
         return ItemScores(np.where(feedback.popularity > 0, feedback.popularity, -np.inf))
 
 
-class Average(Weighted):
+class Average(_NonPersonalised, Weighted):
     """An item's mean weight among those who rated it."""
 
     name = "average"
@@ -72,7 +77,7 @@ class Shuffle(Fitted):
         return rank_randomly(query.users, seed, query.candidates, query.n)
 
 
-class Random(Seeded):
+class Random(_NonPersonalised, Seeded):
     """A seeded shuffle for each user."""
 
     name = "random"
