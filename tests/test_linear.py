@@ -112,6 +112,18 @@ def test_slim_equals_scikit_learns_elastic_net(alpha, l1_ratio, weights):
     assert expected.max() > 0.1 and np.allclose(found, expected, atol=2e-4)
 
 
+@pytest.mark.parametrize("l1_ratio", [0, 0.5, 1])
+def test_slim_reaches_its_minimum_on_large_counts(l1_ratio):
+    """At the minimum, a positive weight has no slope, and no other weight has one to follow."""
+    plays = sum(random_split(5, 15, 60, kind="plays")) ** 2
+    fitted = fitted_on(plays, model="slim", weights="graded", alpha=0.1, l1_ratio=l1_ratio)
+    w, penalty = np.maximum(fitted.scores(rows_of(np.eye(60)), None), 0), 0.1 * 15
+    slopes = plays.T @ (plays - plays @ w) - penalty * (l1_ratio + (1 - l1_ratio) * w)
+    np.fill_diagonal(slopes, 0)
+    lengths = np.linalg.norm(plays, axis=0)
+    assert (np.where(w > 0, np.abs(slopes), slopes) <= 1e-6 * np.outer(lengths, lengths)).all()
+
+
 def test_slim_keeps_each_items_largest_weights_and_shares_one_solution():
     train, test = random_split(2, 80, 70)
     every = [{"model": "slim", "alpha": 0.2, "k": k} for k in (3, "all", 10)]

@@ -5,7 +5,7 @@ item's users serves them all. No items x items matrix is formed.
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,11 +13,14 @@ from numpy.typing import NDArray
 from recsys_cli.kernels.jit import kernel, unsigned
 from recsys_cli.kernels.sparse import Csr, indptr_of, take_rows
 from recsys_cli.kernels.vectors import add_scaled, load, shape_for, store
+from recsys_cli.support import threads
 
 LANES = 32
 TOLERANCE = 1e-4
 """A target is solved once no weight moves in a sweep by this share of the largest weight."""
-MOST_SWEEPS = 1000
+MOST_SWEEPS = 200
+"""Descent takes tens of sweeps, unless large counts make some items nearly parallel."""
+ENTERING = 64
 
 
 class Problem(NamedTuple):
@@ -62,7 +65,40 @@ def _descend(
     for _ in range(MOST_SWEEPS):
         order = random.permutation(len(sources))
         if _sweep(problem, targets, sources, order, weights, residuals, lanes, shape_for(LANES)):
+            return weights
+    rows = take_rows(problem.item_users, sources).to_scipy()
+    for lane, place in enumerate(np.searchsorted(sources, targets)):
+        if problem.squares[targets[lane]]:
+            weights[:, lane] = _solve_exactly(problem, rows, problem.squares[sources], place)
+    return weights
+
+
+def _solve_exactly(
+    problem: Problem, rows: Any, squares: NDArray[np.float64], target: int
+) -> NDArray[np.float64]:
+    """The weights with which the other `rows`, a SciPy array, predict the row `target`.
+
+    Non-negative least squares solves for a few rows at a time. Those with the steepest slopes are
+    added, until no slope leads further down.
+    """
+    from scipy.optimize import nnls
+
+    threads.serial_blas()  # SciPy has a BLAS of its own.
+    wanted, weights = rows[[target]].toarray()[0], np.zeros(len(squares))
+    residual, products = wanted, rows @ wanted - problem.l1
+    for _ in range(len(squares)):
+        slopes = (rows @ residual - problem.l1) / np.sqrt(squares + problem.l2)
+        slopes[weights > 0] = slopes[target] = 0
+        steep = np.flatnonzero(slopes > 1e-10 * np.sqrt(squares[target]))
+        if not len(steep):
             break
+        chosen = np.union1d(np.flatnonzero(weights), steep[np.argsort(-slopes[steep])[:ENTERING]])
+        part = rows[chosen]
+        ridge = np.maximum(problem.l2, 1e-13 * squares[chosen])
+        root = np.linalg.cholesky((part @ part.T).toarray() + np.diag(ridge))
+        side = np.linalg.solve(root, products[chosen])
+        weights[chosen] = nnls(root.T, side, maxiter=100 * len(chosen))[0]
+        residual = wanted - weights[chosen] @ part
     return weights
 
 
