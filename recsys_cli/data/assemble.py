@@ -87,7 +87,7 @@ def _index(files: list[Events], role: str, columns: list[list]) -> tuple[pa.Arra
         harm = "would count as two ids" if len(names) > 1 else "has lost digits"
         with while_reading(files[0].description):
             raise InputError(
-                f"{found}. Some program has turned an id into a float, so that it {harm}. "
+                f"{found}. Some program has rewritten an id, so that it {harm}. "
                 "Save the ids as text or as whole numbers."
             )
     return ids, parts

@@ -1,6 +1,5 @@
 """Another tool's run, scored under this experiment's protocol."""
 
-import re
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -14,7 +13,7 @@ from recsys_cli.data.read.events import read_events
 from recsys_cli.data.read.files import open_table
 from recsys_cli.data.read.names import plain
 from recsys_cli.data.read.source import Source, reporting_damage
-from recsys_cli.data.read.table import Table
+from recsys_cli.data.read.table import Table, outside_dataset
 from recsys_cli.data.read.values import is_number
 from recsys_cli.data.settings import Columns, ConfigPaths, Dataset
 from recsys_cli.evaluation.task import Query
@@ -29,6 +28,7 @@ from recsys_cli.support.digest import file_digest
 from recsys_cli.support.errors import InputError
 
 _SCORE_NAMES = ("rank", "score", "prediction")
+_REMEDY = "Mend the file: use TREC's format, or the header user,item,score (or rank)."
 
 
 class File(Model):
@@ -101,7 +101,7 @@ def _scores_for(data: Interactions, path: Path) -> Csr:
 
 def _read(path: Path) -> tuple[Interactions, bool]:
     """The run, with scores for ratings, and whether it is in TREC's format."""
-    try:
+    with outside_dataset(_REMEDY):
         with open_table(Source((path,)), Dataset()) as table:
             is_trec = _is_trec(table)
             names = [plain(name) for name in table.header or []]
@@ -116,8 +116,6 @@ def _read(path: Path) -> tuple[Interactions, bool]:
         if scores == "rank":
             events.ratings = [-ranks for ranks in events.ratings]
         return assemble([events], dataset)[0], is_trec
-    except InputError as error:
-        raise InputError(_without_config_advice(str(error))) from None
 
 
 def _is_trec(table: Table) -> bool:
@@ -125,16 +123,6 @@ def _is_trec(table: Table) -> bool:
         return False
     literal, ranks = table.sample[1][0], table.sample[3][0]
     return literal.upper() in ("Q0", "0") and is_number(ranks)
-
-
-def _without_config_advice(message: str) -> str:
-    """The keys of `dataset` do not apply to a run, so its remedy is always to mend the file."""
-    lines = [line for line in message.split("\n") if not line.startswith("  columns:")]
-    sentences = [re.split(r"(?<=\.) (?=[A-Z])", line) for line in lines]
-    keys = re.compile(r"`(dataset[.:]|format:|keep:|evaluation\.)")
-    kept = [" ".join(part for part in line if not keys.search(part)) for line in sentences]
-    remedy = "Mend the file: use TREC's format, or the header user,item,score (or rank)."
-    return "\n".join([*filter(None, kept), remedy])
 
 
 def _decoded(written: pa.Array, ids: pa.Array, is_trec: bool) -> pa.Array:

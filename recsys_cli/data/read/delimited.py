@@ -12,8 +12,9 @@ import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from recsys_cli.data.read.chunks import MAX_LINE_BYTES, Chunk
-from recsys_cli.data.read.table import Batch, Places, offsets_of, places_of_lines, to_strings
+from recsys_cli.data.read.table import Batch, Places, offsets_of, places_of_lines
 from recsys_cli.data.read.values import BLANKS
+from recsys_cli.support.arrow import strings_to_arrow
 from recsys_cli.support.errors import InputError
 
 _UNIT = "\x1f"
@@ -33,7 +34,8 @@ class Dialect:
     """A space stands for any run of spaces and tabs."""
     quotes: bool = False
     width: int = 0
-    has_header: bool = False
+    named: bool = False
+    """Whether the columns have names. A row may then lack those that are not needed."""
     lenient: bool = False
     """Skip and count broken lines, for a file that is known to have some."""
 
@@ -104,10 +106,10 @@ class Dialect:
         mark = rf"\x{ord(self.delimiter):02x}"
         cell = rf'(?:"(?:[^"\n]|"")*"|[^" {mark}\n][^{mark}\n]*|)'
         pattern = rf"^(?:{cell}(?:{mark}|\r?\n))*$"
-        return bool(pc.match_substring_regex(to_strings([text]), pattern)[0].as_py())
+        return bool(pc.match_substring_regex(strings_to_arrow([text]), pattern)[0].as_py())
 
     def _parse_irregular(self, chunk: Chunk, positions: list[int]) -> Batch:
-        needed = max(positions) + 1 if self.has_header else self.width
+        needed = max(positions) + 1 if self.named else self.width
         rows, broken = [], 0
         for row in self.rows(chunk, "replace" if self.lenient else "strict"):
             if len(row.cells) >= needed and not any(row.cells[self.width :]):
@@ -116,13 +118,13 @@ class Dialect:
                 broken += 1
             else:
                 raise self._wrong_width(chunk.file, row)
-        columns = {p: to_strings([row.cells[p] for row in rows]) for p in positions}
+        columns = {p: strings_to_arrow([row.cells[p] for row in rows]) for p in positions}
         places = places_of_lines(chunk.file, chunk.first_line, [row.line for row in rows])
         return Batch(columns, places, broken)
 
     def _wrong_width(self, file: str, row: Row) -> InputError:
         remedy = "Mend or remove the line. A field that holds the separator needs double quotes."
-        if not self.has_header:
+        if not self.named:
             remedy += " If each line is a user and their items, set `dataset.format: adjacency`."
         fault = f"expected {self.width} fields, found {len(row.cells)}"
         return InputError(f"{file}, line {row.line}: {fault}. {remedy}")

@@ -14,11 +14,19 @@ from recsys_cli.data.interactions import narrowed
 from recsys_cli.data.read.ids import Ids, parse_ids
 from recsys_cli.data.read.names import is_amount
 from recsys_cli.data.read.roles import Roles, assign_roles, describe_roles, position_of
-from recsys_cli.data.read.table import Batch, Places, Table, first_true, to_numpy, while_reading
+from recsys_cli.data.read.table import Batch, Places, Table, first_true, to_mask, while_reading
 from recsys_cli.data.read.times import Times, plain_times
-from recsys_cli.data.read.values import MISSING, as_text, is_missing, is_number, parse_numbers
+from recsys_cli.data.read.values import (
+    EMPTY,
+    MISSING,
+    as_text,
+    is_missing,
+    is_number,
+    parse_numbers,
+)
 from recsys_cli.data.settings import Dataset, Selection
 from recsys_cli.support import threads
+from recsys_cli.support.arrow import to_numpy
 from recsys_cli.support.console import progress
 from recsys_cli.support.errors import InputError
 
@@ -133,7 +141,7 @@ class _Parser:
             return MISSING
         cells = self.table.sample[self.roles[role]] if self.table.sample else []
         values = [cell for cell in cells if cell.lower() not in MISSING]
-        return MISSING if values and all(map(is_number, values)) else ("",)
+        return MISSING if values and all(map(is_number, values)) else EMPTY
 
     def parse(self, source: Any) -> tuple[Any, ...]:
         batch = self.table.parse(source, self.positions)
@@ -177,7 +185,7 @@ class _Parser:
 
     def _refuse_second_header(self, batch: Batch, header: list[str]) -> None:
         same = [
-            to_numpy(pc.starts_with(text, header[p]))
+            to_mask(pc.starts_with(text, header[p]))
             & (to_numpy(pc.utf8_length(text)) == len(header[p]))
             for p in (self.roles["user"], self.roles["item"])
             if pa.types.is_string((text := batch.columns[p]).type)

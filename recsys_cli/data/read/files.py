@@ -52,6 +52,7 @@ def _open_stream(stream: Stream, dataset: Dataset) -> Table:
     head = stream.file.peek()
     if re.match(rb"(?i)%%MatrixMarket", head):
         return open_matrix_market(stream)
-    if dataset.separator is None and re.match(rb'\s*(\[\s*)?\{\s*["\']', head):
+    is_json = re.match(rb"""\s*(\[\s*)?\{\s*["']""", head)
+    if head and (is_json or re.search(r"(?i)\.(jsonl|ndjson)(\.\w+)?$", stream.name)):
         return open_json_lines(stream, encoding)
     return open_delimited(stream, encoding, dataset)

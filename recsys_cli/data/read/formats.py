@@ -11,16 +11,9 @@ from numpy.typing import NDArray
 from recsys_cli.data.read.chunks import Chunk, chunks_of
 from recsys_cli.data.read.delimited import Dialect
 from recsys_cli.data.read.source import Source
-from recsys_cli.data.read.table import (
-    Batch,
-    Places,
-    Table,
-    first_true,
-    to_arrow,
-    to_numpy,
-    to_strings,
-)
+from recsys_cli.data.read.table import Batch, Places, Table, first_true
 from recsys_cli.data.read.values import as_text, matching, parse_numbers
+from recsys_cli.support.arrow import strings_to_arrow, to_arrow, to_numpy
 from recsys_cli.support.errors import InputError
 
 
@@ -33,7 +26,9 @@ def open_lastfm_1k(source: Source) -> Table:
     """One play a line. MBIDs are often empty, so the artist's name is the item."""
     header = ["user", "timestamp", "artist_mbid", "artist", "track_mbid", "track_name"]
     pieces = map(_without_returns, chunks_of(source, "utf-8"))
-    return Table(str(source), "Last.fm plays", header, pieces, Dialect("\t", width=6).parse)
+    return Table(
+        str(source), "Last.fm plays", header, pieces, Dialect("\t", width=6, named=True).parse
+    )
 
 
 def open_lastfm_360k(source: Source) -> Table:
@@ -53,18 +48,20 @@ def open_lastfm_360k(source: Source) -> Table:
 
 def open_netflix(source: Source) -> Table:
     """Blocks of a `movie:` line and `customer,rating,date` lines."""
+    dialect = Dialect(",", width=3, named=True)
 
     def parse(piece: tuple[Chunk, int], positions: list[int]) -> Batch:
         chunk, carried = piece
+        wanted = [position for position in positions if position != 3]
         movies, data = _without_movie_lines(chunk)
         rows = chunk._replace(data=data, lines=chunk.lines - len(movies))
         lines = np.array(list(movies), np.int64)
         try:
-            batch = Dialect(",", width=3).parse(rows, [p for p in positions if p != 3])
+            batch = dialect.parse(rows, wanted)
         except InputError:
             # A full row in the place of each movie line makes the error's line number right.
             filled = re.sub(rb"(?m)^.*:\s*?$", b"0,0,0", chunk.data)
-            Dialect(",", width=3).parse(chunk._replace(data=filled), [0])
+            dialect.parse(chunk._replace(data=filled), wanted)
             raise
         # The lines above each movie line are rows, blank lines or other movie lines.
         above, blanks = lines - np.arange(len(lines)), batch.places.gaps
@@ -109,7 +106,7 @@ def _with_open_movie(chunks: Iterable[Chunk]) -> Iterator[tuple[Chunk, int]]:
 def _words(chunk: Chunk) -> tuple[pa.Array, NDArray[np.int64], NDArray[np.int64]]:
     """All words, parted by blanks, commas or semicolons; and each line's offset and count."""
     spaced = chunk._replace(data=chunk.data.translate(bytes.maketrans(b',;"', b"   ")))
-    text = to_strings([line.strip() for _, line in spaced.numbered_lines()])
+    text = strings_to_arrow([line.strip() for _, line in spaced.numbered_lines()])
     filled = np.flatnonzero(matching(text, "[^#].*"))
     lines = pc.utf8_split_whitespace(text.take(to_arrow(filled)))
     return lines.flatten(), filled, np.diff(to_numpy(lines.offsets)).astype(np.int64)
@@ -121,14 +118,26 @@ def _places(chunk: Chunk, lines: NDArray[np.int64], sizes: NDArray[np.int64]) ->
     return Places(chunk.file, chunk.first_line, starts=np.cumsum(counts) - counts)
 
 
+def _word_among_numbers(words: pa.Array, firsts: NDArray[np.int64]) -> int | None:
+    """The one line whose user is not a number, if there is just one."""
+    others = np.flatnonzero(~matching(words.take(to_arrow(firsts)), r"\d+"))
+    return int(others[0]) if len(others) == 1 else None
+
+
 def open_adjacency(source: Source) -> Table:
     """A user and then their items, if any, on each line."""
 
     def parse(chunk: Chunk, positions: list[int]) -> Batch:
         if b"(" in chunk.data:  # NCF's lists of negatives begin with `(user,test item)`.
-            chunk = chunk._replace(data=re.sub(rb"(?m)^\((\w+), ?\w+\)", rb"\1", chunk.data))
+            opening = rb'(?<![^\r\n])"?\((\w+), ?\w+\)'
+            chunk = chunk._replace(data=re.sub(opening, rb"\1", chunk.data))
         words, lines, sizes = _words(chunk)
         firsts = np.cumsum(sizes) - sizes
+        if len(sizes) > 2 and (word := _word_among_numbers(words, firsts)) is not None:
+            raise InputError(
+                f"{chunk.file}, line {chunk.first_line + lines[word]}: every other line begins "
+                "with a number. If this is a title or a header, remove it or put # before it."
+            )
         users = words.take(to_arrow(np.repeat(firsts, sizes - 1)))
         items = words.take(to_arrow(np.delete(np.arange(len(words)), firsts)))
         return Batch({0: users, 1: items}, _places(chunk, lines, sizes - 1))

@@ -9,8 +9,9 @@ import numpy as np
 import pyarrow as pa
 
 from recsys_cli.data.read.source import Stream
-from recsys_cli.data.read.table import SAMPLE_ROWS, Batch, Places, Table, to_arrow
+from recsys_cli.data.read.table import SAMPLE_ROWS, Batch, Places, Table
 from recsys_cli.data.read.values import cast_or_none
+from recsys_cli.support.arrow import to_arrow
 from recsys_cli.support.errors import InputError
 
 BATCH_ROWS = 1 << 19

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Callable, Collection
 from contextlib import suppress
+from decimal import Decimal
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,21 +11,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import DTypeLike, NDArray
 
-from recsys_cli.data.read.table import (
-    Places,
-    first_true,
-    offsets_of,
-    to_arrow,
-    to_numpy,
-    to_strings,
-)
+from recsys_cli.data.read.table import Places, first_true, offsets_of, to_mask
 from recsys_cli.data.read.values import as_text, cast_or_none, is_missing, matching, missing_error
 from recsys_cli.kernels.sparse import indptr_of
 from recsys_cli.support import threads
+from recsys_cli.support.arrow import strings_to_arrow, to_arrow, to_numpy
 from recsys_cli.support.errors import InputError
 
 Ids: TypeAlias = NDArray[np.uint32] | pa.DictionaryArray
 """Numbers where every id is a plainly written number, which is much quicker to index."""
+
+_WHOLE = r"[+-]?(\d{1,60}(\.0*)?|\d(\.\d{1,30})?[eE]\+[0-5]\d)"
 
 
 def parse_ids(column: pa.Array, places: Places, role: str, markers: Collection[str]) -> Ids:
@@ -37,7 +34,7 @@ def parse_ids(column: pa.Array, places: Places, role: str, markers: Collection[s
     names, indices = as_text(encoded.dictionary), to_numpy(encoded.indices)
     if (row := first_true(is_missing(names, markers)[indices])) is not None:
         raise missing_error(places.of(row), role)
-    if (row := first_true(to_numpy(pc.match_substring(names, "\n"))[indices])) is not None:
+    if (row := first_true(to_mask(pc.match_substring(names, "\n"))[indices])) is not None:
         raise InputError(
             f"{places.of(row)}: the {role} runs over several lines. Look for a stray quote, or "
             "set `dataset.quotes: false`."
@@ -118,33 +115,35 @@ def _as_dictionary(ids: Ids) -> pa.DictionaryArray:
 
 def composed(names: pa.Array) -> pa.Array:
     """The names in Unicode's form NFC, in which `é` has only one spelling."""
-    if np.all(to_numpy(pc.string_is_ascii(names))):
+    if np.all(to_mask(pc.string_is_ascii(names))):
         return names
-    return to_strings([unicodedata.normalize("NFC", name) for name in names.to_pylist()])
+    return strings_to_arrow([unicodedata.normalize("NFC", name) for name in names.to_pylist()])
 
 
 def _sorted_order(names: pa.Array) -> pa.Array:
     """By value if all are integers (`7.0` too), and then by text, which tells `007` from `7`."""
     keys = {"text": names}
-    if matching(names, r"[+-]?[0-9]{1,60}(\.0*)?").all():
+    if matching(names, _WHOLE).all():
         with suppress(pa.ArrowInvalid):
             keys = {"value": names.cast(pa.decimal256(76, 0))} | keys
     return pc.sort_indices(pa.table(keys), [(key, "ascending") for key in keys])
 
 
 def respelled(ids: pa.Array) -> list[str]:
-    """In a column of numbers, an id that a program has rewritten as a float, if that does harm.
+    """In a column of numbers, ids that a program has rewritten so that they do harm.
 
-    That is `7.0` together with `7`, or `1.23457E+11`, which has lost digits.
+    Those are two spellings of one number, such as `7` and `7.0`, or else one that a spreadsheet
+    has rounded, such as `1.23457E+11`.
     """
-    points = matching(ids, r"-?\d+\.0+")
-    rounded = matching(ids, r"\d(\.\d+)?[eE]\+\d+")
-    if not (points | rounded).any() or matching(ids, r"-?\d[\d.eE+]*").mean() <= 0.5:
+    plain = matching(ids, r"-?\d+")
+    rewritten = ~plain & matching(ids, rf"{_WHOLE}|\p{{Nd}}{{1,60}}") & ~matching(ids, r"\+.*")
+    if not rewritten.any() or (plain | rewritten).mean() <= 0.5:
         return []
-    if rounded.any():
-        return [ids[first_true(rounded)].as_py()]
-    spellings: dict[str, str] = {}
-    for name in ids.filter(points | matching(ids, r"-?\d+")).to_pylist():
-        if (other := spellings.setdefault(name.partition(".")[0], name)) != name:
+    if (rounded := first_true(matching(ids, r"\d(\.\d{1,9})?[eE]\+(1[1-9]|[2-5]\d)"))) is not None:
+        return [ids[rounded].as_py()]
+    names = np.array(ids.to_pylist(), object)
+    spellings = {Decimal(name): name for name in names[plain]}
+    for name in names[rewritten]:
+        if (other := spellings.setdefault(Decimal(name), name)) != name:
             return [other, name]
     return []

@@ -49,7 +49,7 @@ def open_delimited(stream: Stream, encoding: str, reading: Reading) -> Table:
         description,
         header,
         chain([first.after(body[0].line - 1)], pieces),
-        replace(dialect, width=width, has_header=has_header).parse,
+        replace(dialect, width=width, named=has_header).parse,
         [[row.cells[p] for row in body if p < len(row.cells)] for p in range(width)],
         separator=dialect.separator,
     )

@@ -1,5 +1,6 @@
 """What every reader gives: a table whose columns have no roles yet, to be parsed in batches."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -9,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from recsys_cli.support.arrow import to_arrow, to_numpy
 from recsys_cli.support.errors import InputError
 
 SAMPLE_ROWS = 200
@@ -96,24 +98,22 @@ def while_reading(description: str) -> Iterator[None]:
         raise InputError(f"{error}\nIt was being read as: {description}.") from None
 
 
-def to_arrow(numbers: NDArray[Any]) -> pa.Array:
-    """Like `pa.array`, which would import pandas."""
-    buffers = [None, pa.py_buffer(np.ascontiguousarray(numbers))]
-    return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), len(numbers), buffers)
+@contextmanager
+def outside_dataset(remedy: str) -> Iterator[None]:
+    """The keys of `dataset` do not apply to a run or a file of labels, so an error about such a
+    file loses the sentences that advise them, and gets `remedy`."""
+    try:
+        yield
+    except InputError as error:
+        lines = [line for line in str(error).split("\n") if not line.startswith("  columns:")]
+        sentences = [re.split(r"(?<=\.) (?=[A-Z])", line) for line in lines]
+        keys = re.compile(r"`(dataset[.:]|format:|keep:|evaluation\.)")
+        kept = [" ".join(part for part in line if not keys.search(part)) for line in sentences]
+        raise InputError("\n".join([*filter(None, kept), remedy])) from None
 
 
-def to_strings(texts: list[str]) -> pa.Array:
-    """Likewise for text."""
-    encoded = [text.encode() for text in texts]
-    ends = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
-    return pa.StringArray.from_buffers(len(texts), *map(pa.py_buffer, (ends, b"".join(encoded))))
-
-
-def to_numpy(array: pa.Array) -> NDArray[Any]:
-    """Numbers or booleans without nulls. Arrow's own method would import pandas."""
-    if pa.types.is_boolean(array.type):
-        return np.from_dlpack(array.cast(pa.uint8())).view(bool)
-    return np.from_dlpack(array)
+def to_mask(booleans: pa.Array) -> NDArray[np.bool_]:
+    return to_numpy(booleans.cast(pa.uint8())).view(bool)
 
 
 def offsets_of(text: pa.Array) -> NDArray[np.int32]:

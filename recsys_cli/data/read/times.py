@@ -10,9 +10,10 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from recsys_cli.data.read.ids import join
-from recsys_cli.data.read.table import Places, first_true, to_numpy
+from recsys_cli.data.read.table import Places, first_true
 from recsys_cli.data.read.values import (
     DATE,
+    MISSING,
     as_text,
     cast_or_none,
     is_number,
@@ -20,6 +21,7 @@ from recsys_cli.data.read.values import (
     parse_numbers,
 )
 from recsys_cli.data.settings import Reading
+from recsys_cli.support.arrow import to_numpy
 from recsys_cli.support.errors import InputError
 
 Times: TypeAlias = NDArray[Any] | pa.Array
@@ -92,10 +94,10 @@ def _parse_dates(
     seconds = (moments - epoch).dt.total_seconds().fillna((others - epoch).dt.total_seconds())
     # pandas would complete `March` or `10:30` with a day of its own choosing.
     if (bad := first_true(seconds.isna().to_numpy() | ~matching(dates, DATE))) is not None:
-        raise InputError(
-            f"{place_of(bad)} is not a date. Mend it, or set `dataset.columns.timestamp` to "
-            "another column. `dataset.missing: skip` leaves out rows whose time is empty."
-        )
+        remedy = "Mend it, or set `dataset.columns.timestamp` to another column."
+        if dates[bad].as_py().lower() in MISSING:
+            remedy = "To leave out rows without a time, set `dataset.missing: skip`."
+        raise InputError(f"{place_of(bad)} is not a date. {remedy}")
     return seconds.to_numpy()
 
 

@@ -8,13 +8,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from recsys_cli.data.read.table import Places, first_true, to_numpy
+from recsys_cli.data.read.table import Places, first_true, to_mask
+from recsys_cli.support.arrow import to_numpy
 from recsys_cli.support.errors import InputError
 
 LARGEST = 1e30
 BLANKS = " \t\r\xa0\u3000"
-MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "\\n", "?", "-")
-"""How programs write a missing number, in lower case."""
+EMPTY = ("", "#n/a", "#div/0!", "#ref!", "#value!", "#name?", "#num!", "\\n")
+"""What stands for no value even among names, in lower case."""
+MISSING = (*EMPTY, "na", "n/a", "nan", "null", "none", "?", "-")
+"""How programs write a missing number."""
 
 DATE = r"\d{1,4}[-/. ]+\w{1,9}[-/., ]+\d{2,4}(\D.*)?|[A-Za-z]{3,9},? .*\b\d\d?\b.*\b\d{4}\b.*"
 _NUMBER = re.compile(r"[+\u2212-]?(\d[\d.,' \xa0\u202f]*|[.,]\d+)([eE][+-]?\d+)?")
@@ -52,7 +55,7 @@ def as_text(column: pa.Array) -> pa.Array:
 
 
 def matching(text: pa.Array, pattern: str) -> NDArray[np.bool_]:
-    return to_numpy(pc.match_substring_regex(text, f"^({pattern})$"))
+    return to_mask(pc.match_substring_regex(text, f"^({pattern})$"))
 
 
 def is_missing(text: pa.Array, markers: Collection[str]) -> NDArray[np.bool_]:
