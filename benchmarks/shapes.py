@@ -153,3 +153,58 @@ def generate(name: str, folder: Path) -> None:
     with path.with_suffix(".partial").open("wb") as file:
         write(file, np.random.default_rng(1))
     path.with_suffix(".partial").replace(path)
+
+
+def write_sample(path: Path, rows: int) -> None:
+    """Ratings, ten to a user, as JSON Lines, xlsx, Matrix Market or adjacency lists (.txt)."""
+    rng = np.random.default_rng(0)
+    table = {
+        "user": rng.permutation(rows) // 10 + 1,
+        "item": (rows // 20 * rng.random(rows) ** 3).astype(int) + 1,
+        "rating": rng.integers(1, 6, rows),
+        "timestamp": rng.integers(1_200_000_000, 1_600_000_000, rows),
+    }
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.with_suffix(".partial").open("wb") as file:
+        _SAMPLE_WRITERS[path.suffix](file, pa.table(table))
+    path.with_suffix(".partial").replace(path)
+
+
+def _reviews(file: BinaryIO, table: pa.Table) -> None:
+    text = 'It does what it says, though it is \\"smaller\\" than I had hoped. ' * 3
+    for batch in table.to_batches(500_000):
+        user, item, rating, time = batch.columns
+        parts = ['{"overall": ', rating, '.0, "reviewerID": "A2SUAM1J', user, '", "asin": "B000']
+        parts += [item, f'", "reviewText": "{text}", "unixReviewTime": ', time, "}"]
+        _write(file, _lines(parts, ""))
+
+
+def _workbook(file: BinaryIO, table: pa.Table) -> None:
+    import xlsxwriter
+
+    with xlsxwriter.Workbook(file, {"constant_memory": True}) as book:
+        sheet = book.add_worksheet()
+        for n, row in enumerate([table.column_names, *zip(*table.to_pydict().values())]):
+            sheet.write_row(n, 0, row)
+
+
+def _matrix_market(file: BinaryIO, table: pa.Table) -> None:
+    size = f"{len(table) // 10 + 1} {len(table) // 20} {len(table)}"
+    file.write(f"%%MatrixMarket matrix coordinate real general\n{size}\n".encode())
+    for batch in table.to_batches(1_000_000):
+        _write(file, _lines(batch.columns[:3], " "))
+
+
+def _adjacency(file: BinaryIO, table: pa.Table) -> None:
+    lists = table.group_by("user").aggregate([("item", "list")])
+    for batch in lists.to_batches(100_000):
+        items = pc.binary_join(batch["item_list"].cast(pa.list_(pa.string())), " ")
+        _write(file, _lines([batch["user"], items], " "))
+
+
+_SAMPLE_WRITERS = {
+    ".jsonl": _reviews,
+    ".xlsx": _workbook,
+    ".mtx": _matrix_market,
+    ".txt": _adjacency,
+}

@@ -18,7 +18,6 @@ import pytest
 import xlsxwriter
 from helpers import read, rows_of, run, write_config
 
-import recsys_cli
 from recsys_cli import InputError
 from recsys_cli.data.loading import load
 from recsys_cli.data.read.companions import read_labels, read_lists, read_numbers
@@ -157,9 +156,9 @@ def test_awkward_frames():
 def test_one_id_is_never_two():
     assert read("1,Zo\u00e9\n1,Zoe\u0301\n") == [("1", "Zo\u00e9", 2)]
     for other in ("7.0", "7.00", "7E+00", "\uff17"):
-        with pytest.raises(InputError, match=r"line 2 has the user `7` and .*line 4"):
+        with pytest.raises(InputError, match=r"line 2 and .*line 4 spell one user"):
             read(f"user,item\n7,a\n8,a\n{other},b\n")
-    with pytest.raises(InputError, match=r"line 4 .*lost digits"):
+    with pytest.raises(InputError, match=r"line 4: .*lost digits"):
         read("user,item\n7,1\n8,2\n9,9.78032E+12\n")
     assert len(read("user,item\n1,2\n1,2.0\n1,Up\n1,Her\n1,NA\n")) == 5
 
@@ -203,7 +202,7 @@ def test_side_files():
         assert "dataset." not in str(caught.value)
 
 
-def test_an_imported_run_serves_held_out_users_by_id_but_no_new_history():
+def test_an_imported_run_serves_held_out_users_by_id():
     pairs = [(user, item) for user in range(60) for item in range(40)]
     lines = (f"{user} Q0 {item} 1 {(user + item) % 40} mine\n" for user, item in pairs)
     Path("run.txt").write_text("".join(lines))
@@ -212,10 +211,6 @@ def test_an_imported_run_serves_held_out_users_by_id_but_no_new_history():
     lists = run(config).recommendations
     assert len(lists)
     assert np.array_equal(lists.score, (lists.user.astype(int) + lists.item.astype(int)) % 40)
-    fitted = recsys_cli.fit(config, model="Mine")
-    assert len(fitted.recommend(users=["3"], n=2)) == 2
-    with pytest.raises(InputError, match="`model: file` holds lists"):
-        fitted.recommend(history=["3"])
     Path("run.txt").write_text("user,item,score\n1,1,2\n1,1,3\n")
     with pytest.raises(InputError, match=r"(?s)line 2 and .*line 3.*Mend the file") as caught:
         run(config)

@@ -105,9 +105,7 @@ def test_order_stands_for_time_on_request():
 
 def test_a_float_beside_its_integer_is_refused():
     given = Splitting(method="given", train=CASES / "ids-train.csv", test=CASES / "ids-test.csv")
-    with pytest.raises(
-        InputError, match=r"train\.csv, line 4 .*`20` .*test\.csv, line 2 .*`20\.0`"
-    ):
+    with pytest.raises(InputError, match=r"train\.csv, line 2 and .*line 5 .*`20` and `20\.0`"):
         load(Dataset(), given, Cache())
 
 
@@ -319,7 +317,7 @@ def test_init_fits_the_threshold_and_the_split(change, threshold, method):
 def test_init_keeps_the_fixes_and_leaves_out_what_cannot_fit(monkeypatch):
     shutil.copy(CASES / "invoices-with-guests.csv", "shop.csv")
     assert "--set 'missing: skip'" in cli("init", "--data", "shop.csv", status=2).stderr
-    monkeypatch.setattr("recsys_cli.models.linear.ease.EASE.working_memory", lambda *sizes: 1e15)
+    monkeypatch.setattr("recsys_cli.models.linear.ease.Ease.working_memory", lambda *sizes: 1e15)
     config = started("shop.csv", "--set", "missing: skip")
     assert config["dataset"]["missing"] == "skip"
     assert list(config["models"]) == ["POP", "ItemKNN", "RP3beta", "iALS"]

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from recsys_cli.data.interactions import Interactions, narrowed
 from recsys_cli.data.read.events import Events
-from recsys_cli.data.read.ids import index_ids, join, respelled
+from recsys_cli.data.read.ids import index_ids, join, rounded_id, twin_ids
 from recsys_cli.data.read.table import first_true, while_reading
 from recsys_cli.data.read.times import to_seconds
 from recsys_cli.data.settings import Dataset
@@ -82,13 +82,15 @@ def _index(files: list[Events], role: str, columns: list[list]) -> tuple[pa.Arra
         rows = (first_true(part == pc.index(ids, name).as_py()) for part in parts)
         return next(events.place_of(row) for events, row in zip(files, rows) if row is not None)
 
-    if names := respelled(ids):
-        found = " and ".join(f"{place(name)} has the {role} `{name}`" for name in names)
-        harm = "would count as two ids" if len(names) > 1 else "has lost digits"
-        with while_reading(files[0].description):
+    remedy = "Save the ids as text or as whole numbers."
+    with while_reading(files[0].description):
+        if name := rounded_id(ids):
+            raise InputError(f"{place(name)}: the {role} `{name}` has lost digits. {remedy}")
+        if twins := twin_ids(ids):
+            shown = ", ".join(f"`{first}` and `{second}`" for first, second in twins[:3])
             raise InputError(
-                f"{found}. Some program has rewritten an id, so that it {harm}. "
-                "Save the ids as text or as whole numbers."
+                f"{' and '.join(map(place, twins[0]))} spell one {role} in two ways, which would "
+                f"count as two ids. Such pairs are {shown}. {remedy}"
             )
     return ids, parts
 

@@ -3,10 +3,8 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -63,10 +61,6 @@ class Loaded:
 
     def merge(self, data: Interactions) -> Interactions:
         return merge(data, self.rule)
-
-    def __iter__(self) -> Iterator[Any]:
-        parts = [part for split in self.given for part in (split["train"], split["test"])]
-        return iter((parts or [self.merge(self.whole)], self.report))
 
 
 def load(

@@ -54,12 +54,6 @@ class File(Model):
     def inputs(self, split: int) -> object:
         return file_digest(self.file_for(split))
 
-    def check_anonymous_histories(self) -> None:
-        raise InputError(
-            "`model: file` holds lists for the users in its file, so it cannot recommend for a "
-            "new history. Ask for a user by id, or choose another model."
-        )
-
     def fit(self, train: Training) -> "ImportedRun":
         return ImportedRun(self)
 

@@ -129,21 +129,23 @@ def _sorted_order(names: pa.Array) -> pa.Array:
     return pc.sort_indices(pa.table(keys), [(key, "ascending") for key in keys])
 
 
-def respelled(ids: pa.Array) -> list[str]:
-    """In a column of numbers, ids that a program has rewritten so that they do harm.
+def rounded_id(ids: pa.Array) -> str | None:
+    """In a column of numbers, one that a spreadsheet has rounded, such as `1.23457E+11`."""
+    rounded = first_true(matching(ids, r"\d(\.\d{1,9})?[eE]\+(1[1-9]|[2-5]\d)"))
+    if rounded is None or matching(ids, _WHOLE).mean() <= 0.5:
+        return None
+    return str(ids[rounded].as_py())
 
-    Those are two spellings of one number, such as `7` and `7.0`, or else one that a spreadsheet
-    has rounded, such as `1.23457E+11`.
-    """
-    plain = matching(ids, r"-?\d+")
-    rewritten = ~plain & matching(ids, rf"{_WHOLE}|\p{{Nd}}{{1,60}}") & ~matching(ids, r"\+.*")
+
+def twin_ids(ids: pa.Array) -> list[tuple[str, str]]:
+    """In a column of numbers, the pairs of ids that spell one number, such as `7` and `7.0`."""
+    plain = matching(ids, r"[+-]?\d+")
+    if plain.all():
+        return []
+    rewritten = ~plain & matching(ids, rf"{_WHOLE}|\p{{Nd}}{{1,60}}")
     if not rewritten.any() or (plain | rewritten).mean() <= 0.5:
         return []
-    if (rounded := first_true(matching(ids, r"\d(\.\d{1,9})?[eE]\+(1[1-9]|[2-5]\d)"))) is not None:
-        return [ids[rounded].as_py()]
     names = np.array(ids.to_pylist(), object)
     spellings = {Decimal(name): name for name in names[plain]}
-    for name in names[rewritten]:
-        if (other := spellings.setdefault(Decimal(name), name)) != name:
-            return [other, name]
-    return []
+    pairs = ((spellings.setdefault(Decimal(name), name), name) for name in names[rewritten])
+    return [pair for pair in pairs if pair[0] != pair[1]]

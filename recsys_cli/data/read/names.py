@@ -59,6 +59,5 @@ def is_amount(name: str) -> bool:
 
 
 def names_an_id(name: str) -> bool:
-    """`session_id`, `orderId` and a column of row numbers, but not `paid`."""
-    is_row_number = bool(re.fullmatch(r"|index|row|unnamed", plain(name)))
-    return is_row_number or bool(re.search(r"((^|[\W_])(?i:id)|[a-z]I[dD])$", name.split(":")[0]))
+    """Such as `session_id`, or a column of row numbers."""
+    return bool(re.fullmatch(r".*id|index|row|unnamed|", plain(name)))

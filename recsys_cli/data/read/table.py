@@ -124,9 +124,3 @@ def offsets_of(text: pa.Array) -> NDArray[np.int32]:
 def first_true(mask: NDArray[np.bool_]) -> int | None:
     rows = np.flatnonzero(mask)
     return int(rows[0]) if len(rows) else None
-
-
-def frame_to_table(frame: Any) -> pa.Table:
-    from recsys_cli.data.read import frames
-
-    return frames.frame_to_table(frame)
