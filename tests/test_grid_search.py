@@ -5,7 +5,7 @@ import pytest
 from helpers import cli, ratings_frame, run, search, write_config
 
 from recsys_cli import compare
-from recsys_cli.models.neighbors import neighborhoods
+from recsys_cli.models.neighbors import search as neighbor_search
 from recsys_cli.models.relevance import models as relevance
 
 MODELS = {
@@ -106,7 +106,7 @@ def test_labels_share_one_pass_and_one_clustering(monkeypatch):
         original = getattr(module, name)
         monkeypatch.setattr(module, name, lambda *a: calls.append(name) or original(*a))
 
-    counting(neighborhoods, "nearest")
+    counting(neighbor_search, "nearest")
     counting(relevance, "cluster_users")
     search(write_config(models=MODELS | {"RM1": MODELS["RM"] | {"model": "rm1"}}))
     assert sorted(calls) == ["cluster_users"] * 2 + ["nearest"] * 2  # To select, and to test.

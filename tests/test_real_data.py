@@ -50,6 +50,49 @@ def test_sigir_figure_6(real_data):
     assert len(found) == 24 and max(found.values()) < 0.003
 
 
+def test_sigir_2018_finds_that_popularity_and_average_change_places(real_data):
+    overview = run(CONFIGS / "sigir2018.yaml", cache=False)
+    for results in overview.conditions.values():
+        found = gaps(results)
+        assert len(found) == 5 and max(found.values()) < 0.003
+    assert "POP > AVG" in overview.agreement_table().plain()
+
+
+@pytest.mark.parametrize(
+    ("name", "checked"),
+    [
+        (
+            "ncf-ml-1m",
+            {
+                "POP": (0.4533, 0.2543),
+                "UserKNN-Jaccard": (0.6724, 0.4065),
+                "UserKNN-BM25": (0.6606, 0.3952),
+                "ItemKNN": (0.6694, 0.3979),
+                "RP3beta": (0.6758, 0.4011),
+                "PureSVD": (0.6962, 0.4310),
+                "iALS": (0.7132, 0.4385),
+                "EASE": (0.7192, 0.4494),
+            },
+        ),
+        (
+            "umap22-ml-1m",
+            {"POP": (0.159, 0.084), "ItemKNN": (0.292, 0.163), "RP3beta": (0.315, 0.184)},
+        ),
+        ("umap22-epinions", {"ItemKNN": (0.138, 0.133), "UserKNN": (0.164, 0.157)}),
+        (
+            "gowalla",
+            {"POP": (0.0416, 0.0316), "UserKNN": (0.1685, 0.1370), "ItemKNN": (0.1409, 0.1165)},
+        ),
+    ],
+)
+def test_the_quick_rows_of_published_tables(real_data, name, checked):
+    """The values are of the config's first two metrics, from plain statements of the formulas."""
+    values = run(CONFIGS / f"{name}.yaml", only=list(checked), cache=False).metrics.groupby("model")
+    for label, expected in checked.items():
+        found = values.get_group(label).value[:2].tolist()
+        assert found == pytest.approx(expected, abs=0.005 if label == "iALS" else 0.003), label
+
+
 def test_shuffled_users_leave_knn_no_better_than_popularity(real_data):
     config = {
         "dataset": {"name": "ml-100k", "threshold": 3},

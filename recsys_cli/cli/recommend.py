@@ -82,5 +82,7 @@ def _write_csv(table: Any, file: IO[bytes]) -> None:
             quoted = quoted or bool(pc.any(pc.match_substring_regex(texts, '[",\r\n]')).as_py())
         columns[name] = column
     file.write(",".join(columns).encode() + b"\n")
-    options = pyarrow.csv.WriteOptions(False, quoting_style="needed" if quoted else "none")
+    options = pyarrow.csv.WriteOptions(
+        include_header=False, quoting_style="needed" if quoted else "none"
+    )
     pyarrow.csv.write_csv(pa.table(columns), file, options)

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -15,7 +15,7 @@ from recsys_cli.engine.plan import Size, identity, passes
 from recsys_cli.evaluation.task import Task
 from recsys_cli.kernels.ranking import Lists
 from recsys_cli.models.base import Model, training_for, weights_for
-from recsys_cli.models.plugin_files import use_modules_beside
+from recsys_cli.models.plugin_files import modules_beside
 from recsys_cli.models.registry import is_cached, source_file
 from recsys_cli.models.training import Training
 from recsys_cli.support.cache import Arrays, Cache
@@ -102,10 +102,10 @@ class Runner:
 @contextmanager
 def running(model: Model) -> Iterator[None]:
     """Run a model's own code. A failure in a user's file is reported at its line."""
-    if file := source_file(model):
-        use_modules_beside(file)
+    file = source_file(model)
     try:
-        yield
+        with modules_beside(file) if file else nullcontext():
+            yield
     except (RecsysError, MemoryError):
         raise
     except Exception as error:

@@ -170,7 +170,7 @@ class Recommender:
 
     def _new_history(self, history: History) -> Feedback:
         self.model.check_new_histories()
-        if hasattr(history, "items"):
+        if isinstance(history, Mapping):
             history = {_as_id(item): rating for item, rating in history.items()}
         items = self._rows(history, "item")
         ratings = np.full(len(items), self._typical_rating)

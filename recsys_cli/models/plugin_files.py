@@ -2,6 +2,8 @@
 
 import sys
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
@@ -39,21 +41,28 @@ def load_file(path: Path) -> ModuleType:
     module = ModuleType(PLUGIN_PREFIX + digest(source, str(path)))
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
-    use_modules_beside(str(path))
-    # Python's bytecode cache can miss a quick edit.
-    before, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
-        exec(compile(source, module.__file__, "exec"), vars(module))
+        with modules_beside(module.__file__):
+            exec(compile(source, module.__file__, "exec"), vars(module))
     except Exception as error:
         raise InputError(failure_in(module.__file__, error)) from error
-    finally:
-        sys.dont_write_bytecode = before
     return module
 
 
-def use_modules_beside(file: str) -> None:
+@contextmanager
+def modules_beside(file: str) -> Iterator[None]:
     """Make `import util` mean this plugin's util.py, whichever other plugin has one too."""
-    if (here := Path(file).parent) not in _folders:
+    _switch_to(Path(file).parent)
+    # Python's bytecode cache can miss a quick edit.
+    before, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    try:
+        yield
+    finally:
+        sys.dont_write_bytecode = before
+
+
+def _switch_to(here: Path) -> None:
+    if here not in _folders:
         return
     with _switching:
         others = [path for path in _folders if path != here]

@@ -13,7 +13,6 @@ from recsys_cli.models.base import Model
 from recsys_cli.models.baselines import Average, Popularity, Random
 from recsys_cli.models.external import File
 from recsys_cli.models.ials import Ials
-from recsys_cli.models.plugin_files import PLUGIN_PREFIX as PLUGIN_PREFIX
 from recsys_cli.models.plugin_files import load_file
 from recsys_cli.support.console import log
 from recsys_cli.support.errors import InputError
