@@ -99,6 +99,9 @@ def test_workers_give_the_same_lists_as_threads(address):
         "MF": {"model": "ials", "factors": 3, "iterations": 2},
         "RM": {"model": "rm2", "clusters": 3, "iterations": 2},
         "EASE": {"model": "ease"},
+        "SLIM": {"model": "slim", "grid": {"k": [3, 20]}},
+        "SVD": {"model": "pure-svd", "factors": 4},
+        "GF": {"model": "gf-cf", "factors": 4, "grid": {"alpha": [0, 1]}},
         "own": {"model": "cooccurrence"},
     }
     config = write_config(models=models, split={"method": "kfold", "folds": 2})

@@ -1,6 +1,7 @@
 """Blocks on Dask distributed. This module is imported only when a scheduler is given."""
 
 import logging
+import math
 import threading
 import time
 import weakref
@@ -9,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from contextvars import copy_context
+from itertools import pairwise
 from typing import Any
 
 import cloudpickle
@@ -28,7 +30,9 @@ FIRST_WORKER_SECONDS = 10
 NEXT_WORKER_SECONDS = 60
 ATTEMPTS = 5
 MAX_JOBS = 4
-BLOCKS_PER_TASK = 16
+TASKS_PER_THREAD = 8
+TASK_SECONDS = 0.25
+"""A task takes Dask milliseconds, so blocks that were quick last time go in fewer tasks."""
 
 
 @contextmanager
@@ -73,6 +77,8 @@ class Cluster(Executor):
         self._client, self._address = client, client.scheduler.address
         self._sent: dict[int, Any] = {}
         """By an array's id, for as long as it lives: its copy on the workers."""
+        self._seconds: dict[BlockFunction, float] = {}
+        """By function, what a block took last time."""
         self._sending = threading.Lock()
         workers = self._await_workers(FIRST_WORKER_SECONDS)
         self._check_versions()
@@ -130,15 +136,13 @@ class Cluster(Executor):
         done = failures = 0
         while done < len(blocks):
             try:
-                thread_count = sum(self._await_workers(NEXT_WORKER_SECONDS))
+                batches = self._batches(function, blocks[done:])
                 options = self._send((function, shared)) | {"wanted": version()}
-                # Sending a task takes milliseconds, so each holds several blocks.
-                size = min(max(len(blocks) // (8 * thread_count), 1), BLOCKS_PER_TASK)
-                batches = [blocks[at : at + size] for at in range(done, len(blocks), size)]
                 futures = deque(self._client.map(run_blocks, batches, pure=False, **options))
                 while futures:
                     yield from (results := self._result(futures.popleft()))
                     done, failures = done + len(results), 0
+                    self._seconds[function] = sum(one.seconds for one in results) / len(results)
             except (CancelledError, OSError, distributed.KilledWorker) as error:
                 if (failures := failures + 1) == ATTEMPTS:
                     raise RecsysError(
@@ -148,6 +152,15 @@ class Cluster(Executor):
                     for key, future in list(self._sent.items()):
                         if future.status != "finished":
                             self._sent.pop(key, None)
+
+    def _batches(self, function: BlockFunction, blocks: Sequence[T]) -> list[Sequence[T]]:
+        """The blocks of each task."""
+        thread_count = sum(self._await_workers(NEXT_WORKER_SECONDS))
+        seconds = self._seconds.get(function, math.inf) * len(blocks) / thread_count
+        each = math.ceil(min(seconds / TASK_SECONDS, TASKS_PER_THREAD)) or 1
+        count = min(len(blocks), each * thread_count)
+        edges = [len(blocks) * task // count for task in range(count + 1)]
+        return [blocks[start:stop] for start, stop in pairwise(edges)]
 
     def _result(self, future: Any) -> list[BlockResult]:
         while True:

@@ -15,6 +15,7 @@ from recsys_cli.engine.blocks import BlockResult, timed
 from recsys_cli.support import threads
 from recsys_cli.support.digest import code_version
 from recsys_cli.support.errors import InputError
+from recsys_cli.support.memory import aligned_zeros
 
 SHARED_FROM_BYTES = 1 << 16
 
@@ -54,7 +55,15 @@ class Aligned:
     array: NDArray[Any]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return np.require, (self.array, None, ["A", "W"])
+        return _aligned_copy, (self.array,)
+
+
+def _aligned_copy(array: NDArray[Any]) -> NDArray[Any]:
+    if not array.flags.c_contiguous or array.dtype.hasobject:
+        return array.copy("K")
+    copy = aligned_zeros(array.shape, array.dtype)
+    copy[...] = array
+    return copy
 
 
 def run_blocks(

@@ -9,28 +9,18 @@ from collections.abc import Iterator
 from functools import partial, reduce
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
-from numpy.typing import NDArray
 
 GROUP = 8
-CACHE_LINE_BYTES = 64
 _INT = ir.IntType(32)
 _FUSE = ("contract",)
 
 
 def shape_for(size: int) -> tuple[int, ...]:
     return (0,) * -(-size // GROUP)
-
-
-def aligned_zeros(height: int, width: int) -> NDArray[np.float32]:
-    """A matrix that starts on a cache line, since a vector that spans two is slow to load."""
-    room = np.zeros(height * width + CACHE_LINE_BYTES // 4, np.float32)
-    first = -room.ctypes.data % CACHE_LINE_BYTES // 4
-    return room[first : first + height * width].reshape(height, width)
 
 
 class Vector(types.Type):
@@ -165,38 +155,3 @@ def prefetch(typing: Any, array: Any, place: Any) -> Any:
         builder.call(function, [address, _INT(0), _INT(3), _INT(1)])
 
     return types.void(array, types.intp), emit
-
-
-def _load_as(kind: Any, builder: Any, address: Any) -> Any:
-    return builder.load(builder.bitcast(address, kind.as_pointer()), align=1)
-
-
-@intrinsic
-def word_at(typing: Any, data: Any, place: Any) -> Any:
-    """Eight bytes from `data[place]` on, the first of them lowest."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _load_as(ir.IntType(64), builder, _address(context, builder, data, *args))
-
-    return types.uint64(data, types.intp), emit
-
-
-@intrinsic
-def matching_bytes(typing: Any, data: Any, place: Any, byte: Any) -> Any:
-    """A bit for each of the 64 bytes from `data[place]` on: whether it equals `byte`."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        kind = ir.VectorType(ir.IntType(8), 64)
-        found = _load_as(kind, builder, _address(context, builder, data, *args[:2]))
-        wanted = _pick(builder, builder.insert_element(kind(None), args[2], _INT(0)), [0] * 64)
-        return builder.bitcast(builder.icmp_unsigned("==", found, wanted), ir.IntType(64))
-
-    return types.uint64(data, types.intp, types.uint8), emit
-
-
-@intrinsic
-def lowest_bit(typing: Any, bits: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.cttz(args[0], cgutils.false_bit)
-
-    return types.int64(types.uint64), emit

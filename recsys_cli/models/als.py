@@ -17,9 +17,10 @@ from numpy.typing import NDArray
 
 from recsys_cli.kernels.als import Floats, padded, solve_rows
 from recsys_cli.kernels.sparse import Csr, row_sums
-from recsys_cli.kernels.vectors import aligned_zeros, shape_for
+from recsys_cli.kernels.vectors import shape_for
 from recsys_cli.support import threads
 from recsys_cli.support.cache import Arrays
+from recsys_cli.support.memory import aligned_zeros
 
 SPAN_PRODUCTS = 5e7
 SPAN_ROWS = 2048
@@ -56,7 +57,7 @@ class Objective:
     def whiten(self, parts: Arrays, scales: NDArray[np.float64]) -> Whitened:
         """From runs of rows x factors, whose true values are `part / scales`."""
         height, size = sum(map(len, parts)), len(scales)
-        factors = aligned_zeros(height, padded(size))
+        factors = aligned_zeros((height, padded(size)))
         solved = np.concatenate(parts, out=factors[:, :size])
         step = max(SPAN_ROWS, int(SPAN_PRODUCTS / size**2))
         spans = [solved[at : at + step] for at in range(0, height, step)]
@@ -99,9 +100,9 @@ def solve_block(
         len(fixed.scales),
         fixed.factors.shape[1],
     )
-    solved, diagonal = aligned_zeros(len(block), width), aligned_zeros(1, width)
+    solved, diagonal = aligned_zeros((len(block), width)), aligned_zeros((1, width))
     diagonal[0, :size] = fixed.scales**-2
     if previous is not None:
         np.matmul(previous[span, :size], fixed.carry, out=solved[:, :size])
     solve_rows(rows, span.start, alpha, fixed.factors, extra, diagonal, solved, shape_for(width))
-    return [solved[:, :size]]
+    return [np.ascontiguousarray(solved[:, :size])]

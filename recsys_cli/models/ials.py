@@ -56,10 +56,11 @@ class Ials(Seeded, Weighted):
 
     name = "ials"
     search_space = {
-        "factors": {"from": 8, "to": 128, "log": True},
+        "factors": {"from": 8, "to": 256, "log": True},
         "alpha": {"from": 0.1, "to": 100, "log": True},
-        "regularization": {"from": 0.1, "to": 1000, "log": True},
-        "iterations": [4, 8],
+        "regularization": {"from": 1, "to": 1000, "log": True},
+        "weights": ["binary", "log", "graded"],
+        "iterations": [3, 8],
     }
     free_parameters = ("iterations",)
     symbols = {"alpha": "α", "regularization": "λ", "regularization_exponent": "ν"}

@@ -1,9 +1,22 @@
-"""Refusing work that cannot fit, before it starts."""
+"""Allocating memory, and refusing work that cannot fit before it starts."""
 
+import math
+from typing import Any
+
+import numpy as np
 import psutil
+from numpy.typing import DTypeLike, NDArray
 
 from recsys_cli.support import limits
 from recsys_cli.support.errors import InputError
+
+CACHE_LINE_BYTES = 64
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> NDArray[Any]:
+    """An array that starts on a cache line, since a vector that spans two is slow to load."""
+    room = np.zeros(math.prod(shape) * np.dtype(dtype).itemsize + CACHE_LINE_BYTES, np.uint8)
+    return np.ndarray(shape, dtype, room, offset=-room.ctypes.data % CACHE_LINE_BYTES)
 
 
 def installed() -> int:
