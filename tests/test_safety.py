@@ -2,6 +2,7 @@
 
 import errno
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -143,8 +144,10 @@ def test_only_keeps_grids_and_groups():
     models = {label: MODELS[label] | {"grid": {"k": [2, "all"]}} for label in ("UB", "IB")}
     groups = {"users": {"quantiles": 2}, "items": {"head": 0.2}}
     config = write_config(models=models, evaluation={"groups": groups}, split={"repeats": 2})
-    whole = search(config, out="part")
-    part = search(config, out="part", only="IB")
+    shown = ["reference={Quoted: {P@10: 0.5}, UB: {P@10: 0.1}}", "display={UB: User kNN}"]
+    whole = search(config, out="part", overrides=shown)
+    part = search(config, out="part", overrides=shown, only="IB")
+    assert part.config == whole.config and part.record.grids.keys() == models.keys()
     for name in ("grid", "groups", "group_significance", "audit", "per_split"):
         assert getattr(part, name).equals(getattr(whole, name)), name
     assert compare(part, within="UB").equals(compare(whole, within="UB"))
@@ -179,6 +182,15 @@ def test_a_lock_that_is_never_freed_ends_with_a_message(monkeypatch):
     with FileLock(OUT / draft.LOCK):
         assert "still locked after 0.05 seconds" in cli("table", OUT, status=1).stderr
     cli("table", OUT)
+
+
+def test_a_file_system_without_locks_is_named_as_the_cause(monkeypatch):
+    def refuse(*arguments):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr(draft, "LOCK_SECONDS", 0.05)
+    monkeypatch.setattr("fcntl.flock", refuse)
+    assert re.search("(without|has no) locks", cli("run", write_config(), status=1).stderr)
 
 
 def test_a_list_file_stores_only_the_items_that_it_lists():
@@ -275,6 +287,8 @@ def test_ctrl_c_stops_a_model_that_never_returns():
 def test_folders_that_cannot_be_opened_say_why():
     manifest = run(write_config()).manifest
     assert "Did you mean results/study/run" in cli("compare", "results/study", status=2).stderr
+    (OUT / "metrics.csv").write_text("model\nPOP\n")
+    assert "metrics.csv has been edited" in cli("table", OUT, status=2).stderr
     (OUT / "per_user.parquet").write_bytes(b"x")
     assert "per_user.parquet is missing or damaged" in cli("compare", OUT, status=2).stderr
     (OUT / "manifest.json").write_text(json.dumps(manifest | {"format_version": 99}))

@@ -1,28 +1,29 @@
 """Benchmarks of results."""
 
-from harness import WORK, Figure, ours, show
-from jobs import ITEM, config_for, manifest, run_config
+from harness import Figure, ours, show
+from jobs import config_for, manifest, run_config
 
 
 def statistics() -> None:
-    job = "Compare 12 models, 500,000 users"
-    mine = show(
-        job, "recsys, from the folder", ours("results.comparing", users=500_000, scipy=False)
-    )
-    show(job, "SciPy, in memory", ours("results.comparing", users=500_000, scipy=True), mine)
-    for data in ("ml-1m", "ml-20m"):
-        figure = run_config(config_for(data, ITEM, {"model": "popularity"}))
-        size, timings = (WORK / "results/report.html").stat().st_size, manifest()["timings"]
-        show(
-            f"Report of 2 models, {data}",
-            "check: bytes",
-            Figure(timings["report"], figure.peak_gb, size),
-        )
-        show(
-            f"Writing tables of 2 models, {data}",
-            "recsys",
-            Figure(timings["write"], figure.peak_gb),
-        )
+    show("Compare 12 models, 100,000 users", "recsys", ours("results.comparing", users=100_000))
 
 
-GROUPS = [statistics]
+def result_scaling() -> None:
+    """Each job at 1 and 10 times its size."""
+    for job, size, count in [
+        ("recording", "points", 500),
+        ("scaling", "conditions", 2),
+        ("scaling", "groups", 20),
+    ]:
+        small = show(f"{count} {size}", "recsys", ours(f"results.{job}", **{size: count}))
+        show(f"{10 * count} {size}", "recsys", ours(f"results.{job}", **{size: 10 * count}), small)
+
+
+def long_lists() -> None:
+    config = config_for("ml-20m", {"model": "popularity"}, evaluation={"metrics": ["R@1000"]})
+    job = "Popularity at a cutoff of 1,000, ml-20m"
+    figure = show(job, "whole process", run_config(config, "--no-report", "--no-cache"))
+    show(job, "writing the folder", Figure(manifest()["timings"]["write"], figure.peak_gb))
+
+
+GROUPS = [statistics, result_scaling, long_lists]

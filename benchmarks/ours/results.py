@@ -5,44 +5,70 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from timing import repeat, serve
 
+import recsys_cli
+from recsys_cli.results.recorder import Recorder
+from recsys_cli.results.storage import ids
+from recsys_cli.support.arrow import strings_to_arrow
 
-def comparing(users: int, scipy: bool) -> dict[str, Any]:
-    """The default tests of 12 models on one metric. The check is the mean raw p-value."""
-    import pyarrow as pa
-    from scipy import stats
+BASELINES = {
+    "POP": {"model": "popularity"},
+    "AVG": {"model": "average"},
+    "RND": {"model": "random"},
+}
 
-    import recsys_cli
-    from recsys_cli.results.draft import Draft
-    from recsys_cli.results.storage import ParquetLog, ids
 
+def _ratings(users: int) -> pd.DataFrame:
     rng = np.random.default_rng(0)
-    ease = rng.beta(1, 3, users)
-    values = {f"m{n}": ease * rng.random(users) * (rng.random(users) < 0.8) for n in range(12)}
-    if scipy:
-        pairs = [(values[a], values[b]) for a in values for b in values if a < b]
-        tests = (stats.ttest_rel, stats.wilcoxon)
-        return repeat(lambda: float(np.mean([test(*p).pvalue for p in pairs for test in tests])))
+    items = (1000 * rng.random(20 * users) ** 3).astype(int)
+    columns = {"user": np.arange(len(items)) // 20, "item": items}
+    return pd.DataFrame(columns | {"rating": rng.integers(1, 6, len(items))}).drop_duplicates(
+        ["user", "item"]
+    )
+
+
+def _run(folder: str, data: pd.DataFrame, **sections: Any) -> pd.DataFrame:
+    config = {"models": BASELINES} | sections
+    return recsys_cli.run(config, data, out=folder, cache=False, report=False, quiet=True)
+
+
+def comparing(users: int) -> dict[str, Any]:
+    """The default tests of 12 models on one metric. The check is the mean raw p-value."""
+    models = {f"m{n}": {"model": "item-knn", "k": 5 * n + 5} for n in range(12)}
     with tempfile.TemporaryDirectory() as folder:
-        draft = Draft(Path(folder))
-        log, names = ParquetLog(draft.path / "per_user.parquet"), pa.array(map(str, range(users)))
-        for label, value in values.items():
-            log.add(
-                model=label,
-                split=1,
-                user=ids(np.arange(users), names),
-                metric="nDCG@10",
-                value=value,
-            )
-        log.close()
-        config = {
-            "seed": 0,
-            "models": dict.fromkeys(values),
-            "evaluation": {"metrics": ["nDCG@10"]},
-        }
-        draft.commit({"format_version": 1, "config": config})
+        _run(folder, _ratings(users), models=models, evaluation={"metrics": ["nDCG@10"]})
         return repeat(lambda: float(recsys_cli.compare(folder).p_value.mean()))
+
+
+def recording(points: int) -> dict[str, Any]:
+    """Grid points of 6,000 users each. The check is the size of their file in MB."""
+    users = ids(np.arange(6000), strings_to_arrow([str(n) for n in range(6000)]))
+    values = np.random.default_rng(0).binomial(10, 0.2, (100, 6000)) / 10
+
+    def record() -> float:
+        with tempfile.TemporaryDirectory() as folder:
+            recorder = Recorder(Path(folder))
+            for n in range(points):
+                keys = {"model": "m", "split": 1, "part": "validation", "point": n + 1}
+                recorder.add_point(keys, {"mu": n}, {"P@10": 0.2}, users, values[n % 100])
+            recorder.finish(["m"])
+            return Path(folder, "grid_per_user.parquet").stat().st_size / 1e6
+
+    return repeat(record)
+
+
+def scaling(conditions: int = 1, groups: int = 2) -> dict[str, Any]:
+    """Whole runs of three baselines on 10,000 users. The check is the mean value."""
+    data, sections = _ratings(10_000), {"evaluation": {"groups": {"users": {"file": ""}}}}
+    if conditions > 1:
+        sections["conditions"] = {f"seed {n}": {"seed": n} for n in range(conditions)}
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "groups.txt")
+        file.write_text("".join(f"{user},g{user % groups}\n" for user in range(10_000)))
+        sections["evaluation"]["groups"]["users"]["file"] = str(file)
+        return repeat(lambda: float(_run(f"{folder}/out", data, **sections).value.mean()))
 
 
 if __name__ == "__main__":

@@ -16,6 +16,8 @@ class Term(NamedTuple):
 def _task(record: Manifest) -> dict[str, Term]:
     config, splits, evaluation = record.config, record.splits, record.config.evaluation
     split = f"{describe(config.split)}, seed {config.seed}"
+    if record.format_version == 1:
+        split += ", cut by an earlier release"
     terms = {
         "data": Term(record.data.hash, f"{record.data.size}, hash {record.data.hash[:8]}"),
         "dataset.threshold": Term(config.dataset["threshold"]),

@@ -13,6 +13,7 @@ from recsys_cli.results.folder import Results
 from recsys_cli.results.observations import SplitValues
 from recsys_cli.results.significance import COLUMNS, CORRECTIONS, TESTS, paired_tests
 from recsys_cli.results.storage import Row
+from recsys_cli.support.console import log
 from recsys_cli.support.errors import InputError, suggest
 
 if TYPE_CHECKING:
@@ -60,6 +61,9 @@ def compare_results(
                 f"{folders[0].folder} and {other.folder} cannot be compared: their {found}. "
                 "Run both with the same data, split and protocol."
             )
+    for one in folders:
+        if one.record.outdated:
+            log.warning(f"{one.folder}: {one.record.outdated}")
     families = _of_models(folders) if within is None else _of_points(folders, within)
     if metrics:
         known = [family.metric for family in families]

@@ -5,6 +5,7 @@ its files then move into place, the manifest last. If that is cut short, the nex
 finishes it.
 """
 
+import errno
 import json
 import os
 import shutil
@@ -39,6 +40,13 @@ def _acquire(lock: FileLock, folder: Path) -> None:
             f"{folder} was still locked after {LOCK_SECONDS} seconds. Another recsys is writing "
             "there or was killed while it did, or the file system has no locks. If none is "
             f"running, delete {folder / LOCK}, or use a folder on a local disk."
+        ) from None
+    except OSError as error:
+        if error.errno not in (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP):
+            raise
+        raise RecsysError(
+            f"{folder} is on a file system without locks ({error.strerror}), so runs could "
+            "overwrite each other. Use a folder on a local disk."
         ) from None
 
 

@@ -50,7 +50,8 @@ def _latex(character: str) -> str:
         return " "
     if character.isascii() and character.isprintable():
         return character
-    base, *marks = simpler = unicodedata.normalize("NFKD", character)
+    simpler = unicodedata.normalize("NFKD", character)
+    base, marks = simpler[0], simpler[1:]
     if marks and base.isascii() and base.isalpha() and set(marks) <= set(_ACCENTS):
         for mark in marks:
             base = f"\\{_ACCENTS[mark]}{{{base}}}"

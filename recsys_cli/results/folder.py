@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import pyarrow as pa
 from pydantic import ValidationError
+from xxhash import xxh3_128_hexdigest
 
 from recsys_cli.results import storage
 from recsys_cli.results.draft import MANIFEST, READY, locked
@@ -82,8 +83,16 @@ class Results:
             return reader(file)
 
     def rows(self, name: str) -> list[storage.Row]:
-        """The rows of a CSV file, without pandas."""
-        return self.read(name, storage.read_rows)
+        """The rows of a CSV file, without pandas. Tables are made only from what was written."""
+        content = self.read(name, pa.NativeFile.read)
+        # Version control may have changed the ends of lines.
+        hashes = map(xxh3_128_hexdigest, (content, content.replace(b"\r\n", b"\n")))
+        if self.record.files[name] not in hashes:
+            raise InputError(
+                f"{self.folder / name} has been edited or damaged. Run the experiment again; "
+                "your version will be kept beside the new one."
+            )
+        return storage.read_rows(content)
 
     def pieces(self, name: str, columns: list[str] | None = None) -> Iterator[pa.Table]:
         """A Parquet file, a model and a split at a time."""

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 FORMAT_VERSION = 2
 Values = dict[str, Any]
@@ -124,6 +124,8 @@ class Manifest(_Record):
     timings: dict[str, float] = {}
     files: dict[str, str] = {}
     """By name, the hash of each other file of the folder."""
+    outdated: str = Field("", exclude=True)
+    """For a folder of an earlier format, what makes its values wrong by today's rules."""
 
     @property
     def labels(self) -> list[str]:

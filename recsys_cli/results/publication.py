@@ -87,7 +87,7 @@ class Publication:
             summarise(manifest, self.recorder)
             for name, text in extra_files(manifest).items():
                 (self.path / name).write_text(text, encoding="utf-8")
-            manifest.files = {path.name: "" for path in self.path.iterdir()}  # Hashed at the end.
+            manifest.files = self._draft.hashes()
             results = Results(self.path, manifest)
             write_tables(results)
             _add_time(manifest, "write", start)
@@ -143,6 +143,8 @@ def _merge(manifest: Manifest, earlier: Manifest, kept: list[str], order: list[s
     manifest.grids = merged(manifest.grids, earlier.grids)
     skipped = earlier.skipped | manifest.skipped
     manifest.skipped = {k: why for k, why in skipped.items() if k not in config.models}
+    if manifest.baseline is None:
+        manifest.baseline = earlier.baseline
     if manifest.selected_on != "test":
         manifest.selected_on = earlier.selected_on or manifest.selected_on
 

@@ -57,8 +57,8 @@ def write_csv(frame: "pd.DataFrame", path: Path) -> None:
     path.write_text(to_csv(frame), encoding="utf-8", newline="")
 
 
-def read_rows(file: pa.NativeFile) -> list[Row]:
-    rows = csv.DictReader(io.StringIO(file.read().decode("utf-8-sig"), newline=""))
+def read_rows(content: bytes) -> list[Row]:
+    rows = csv.DictReader(io.StringIO(content.decode(), newline=""))
     return [{name: _value(name, text) for name, text in row.items()} for row in rows]
 
 

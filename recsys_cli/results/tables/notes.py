@@ -11,7 +11,6 @@ from recsys_cli.evaluation.captions import (
 from recsys_cli.results.folder import Results
 from recsys_cli.results.layout import Cell
 from recsys_cli.results.manifest import Manifest
-from recsys_cli.support.console import counted
 from recsys_cli.support.errors import InputError, suggest
 
 Sources = Mapping[str, Sequence[Results]]
@@ -53,7 +52,7 @@ def caveats(results: Results, labels: Collection[str] = ()) -> list[str]:
     return [
         *([NOT_COMPARABLE] if is_sampled(record.config.evaluation) else []),
         *_selection(record, [label for label in record.labels if label in labels or not labels]),
-        *_earlier_release(record),
+        *([record.outdated] if record.outdated else []),
         *(f"Skipped {label}: {why.rstrip('.')}." for label, why in record.skipped.items()),
     ]
 
@@ -84,25 +83,6 @@ def flat_note(labels: list[str], splits: int) -> str:
         f"Not tuned: {', '.join(labels)}. Every point scores the same{where}, so the first was "
         "taken."
     )
-
-
-def _earlier_release(record: Manifest) -> list[str]:
-    """What makes the values of a format 1 folder wrong by today's rules."""
-    if record.format_version > 1:
-        return []
-    faults, rows = [], record.data.rows
-    if cold := sum(split.cold_users for split in record.splits):
-        faults.append(
-            f"evaluated {counted(cold, 'cold user')}, to whom only some models gave lists"
-        )
-    by_time = record.config.split["method"] in ("temporal", "leave-last-out")
-    if by_time and rows.get("after_duplicates") != rows.get("read"):
-        faults.append("merged repeated rows before the cut in time, which leaks the future")
-    if record.config.evaluation["candidates"] == "test-ratings":
-        faults.append("left short lists unfilled")
-    if not faults:
-        return []
-    return [f"An earlier release made these values, and {' and '.join(faults)}. Run it again."]
 
 
 def shared_notes(sources: Sources, labels: Collection[str], brief: bool) -> list[str]:

@@ -40,8 +40,6 @@ def significance_table(
     tests: Sequence[Row], correction: str = "holm", alpha: float = ALPHA
 ) -> Table:
     """One row for each metric and pair, with a column for each test."""
-    if not isinstance(tests, Sequence):
-        tests = tests.to_dict("records")
     present = set(tests[0]) if tests else set()
     keys = {"metric": "Metric", "split": "Split", "model_a": "A", "model_b": "B"}
     if "split" not in present:

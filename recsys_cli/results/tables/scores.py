@@ -178,7 +178,8 @@ class Scores:
         for column in self.columns:
             gain = self.gain(column)
             for label in self.names:
-                row = column.keys | {"model": label, "value": column.values.get(label)}
+                row = {key: text for key, text in column.keys.items() if text}
+                row |= {"model": label, "value": column.values.get(label)}
                 if label in column.published:
                     row["published"] = column.published[label]
                 elif label not in column.values:
