@@ -49,14 +49,6 @@ def write_rows(path: Path, rows: Sequence[Row], columns: Iterable[str] = ()) -> 
     path.write_text(rows_to_csv(rows, columns), encoding="utf-8", newline="")
 
 
-def to_csv(frame: "pd.DataFrame") -> str:
-    return rows_to_csv(frame.to_dict("records"), frame.columns)
-
-
-def write_csv(frame: "pd.DataFrame", path: Path) -> None:
-    path.write_text(to_csv(frame), encoding="utf-8", newline="")
-
-
 def read_rows(content: bytes) -> list[Row]:
     rows = csv.DictReader(io.StringIO(content.decode(), newline=""))
     return [{name: _value(name, text) for name, text in row.items()} for row in rows]
