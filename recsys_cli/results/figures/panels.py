@@ -106,8 +106,8 @@ class PanelDrawing:
         else:
             axes.set(xlim=scale.limits, ylim=self.panel.y_range)
             counts = "cloud" in self.marks and not any(np.any(s.y % 1) for s in self.panel.series)
-            across = scale.ticks
-            upward = rows or ticks_in(*axes.get_ylim(), 1.5 * self.height, counts)
+            room = self.height * (1.4 if counts else 2)  # Labels are wider than they are high.
+            across, upward = scale.ticks, rows or ticks_in(*axes.get_ylim(), room, counts)
         axes.set_xticks(
             list(across), across.values(), linespacing=SPACING, **(_SLANT if slanted else {})
         )
