@@ -189,6 +189,8 @@ def test_only_a_display_name_holds_maths():
     assert markup(label) == r"a \$x\$"
     label.display = r"RP$^3$ at 5$"
     assert markup(label) == r"RP$^{3}$ at 5\$"
+    label.display = r"a\$x$"
+    assert markup(label) == r"a\ $x$"
     label.display = r"$\input{x}$"
     assert markup(label) == r"\$\input{x}\$"
 

@@ -12,7 +12,6 @@ from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
 from recsys_cli.results.figures.chart import Series
-from recsys_cli.results.figures.text import SIZE
 
 Floats = NDArray[np.float64]
 # Okabe and Ito's palette, without its yellow. The lists' lengths have no common factor, so looks
@@ -123,12 +122,12 @@ def level(axes: Axes, series: Series) -> Artist:
     return axes.axhline(series.y[0], color=_color(series), linestyle=(0, (0.8, 1.2)), zorder=1.9)
 
 
-def cells(axes: Axes, series: Series, x: Floats, row: int) -> None:
-    """One row of a matrix of values from -1 to 1."""
+def cells(axes: Axes, series: Series, x: Floats, row: int, size: float) -> None:
+    """One row of a matrix of values from -1 to 1, written at `size` points."""
     look: dict[str, Any] = {"cmap": "RdBu", "vmin": -1.8, "vmax": 1.8, "edgecolor": "white"}
     axes.pcolormesh([*(x - 0.5), x[-1] + 0.5], [row - 0.5, row + 0.5], [series.y], **look)
     for column, value, reversals in zip(x, series.y, series.details["reversed_pairs"]):
         text = "n/a" if np.isnan(value) else f"{value:.2f}".replace("-", "−")
         axes.text(
-            column, row, text + "*" if reversals else text, ha="center", va="center", size=SIZE
+            column, row, text + "*" if reversals else text, ha="center", va="center", size=size
         )

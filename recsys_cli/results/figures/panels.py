@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from recsys_cli.results.figures import marks
 from recsys_cli.results.figures.chart import Panel
 from recsys_cli.results.figures.scales import Place, Scale, named_scale, numeric_scale, ticks_in
-from recsys_cli.results.figures.text import SPACING, markup, tallest, widest
+from recsys_cli.results.figures.text import SIZE, SPACING, markup, tallest, widest
 
 _AXIS_ROOM = 0.5
 """About how much of a panel's width its y axis takes."""
@@ -68,13 +68,15 @@ class PanelDrawing:
         self.left = _TICK
 
     def _series(self, place: Place) -> dict[str, Artist]:
-        axes, handles, count = self.axes, {}, len(self.panel.series)
+        axes, handles = self.axes, {}
+        count = sum(series.mark != "level" for series in self.panel.series)
         for number, series in enumerate(self.panel.series):
             match series.mark:
                 case "level":
                     handles[series.name] = marks.level(axes, series)
                 case "cells":
-                    marks.cells(axes, series, place(series.x), number + 1)
+                    size = min(SIZE, 22 * (self.width - 1) / len(self.panel.categories))
+                    marks.cells(axes, series, place(series.x), number + 1, size)
                 case "bars":
                     thickness = 0.8 / self.bars_in_slot
                     shift = (number + 0.5) * thickness - 0.4 if self.bars_in_slot > 1 else 0

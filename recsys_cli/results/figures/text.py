@@ -1,5 +1,6 @@
 """Setting users' text in matplotlib, which would read any pair of dollar signs as maths."""
 
+import re
 import textwrap
 from collections.abc import Iterable
 from functools import lru_cache
@@ -16,7 +17,6 @@ LARGER = 1.125
 """Titles and the names of axes are larger by this factor."""
 SPACING = 1.15
 """The height of a line, as a multiple of the size."""
-_LETTER = 0.056
 _LONGEST_WORD = 16
 _MAX_LINES = 4
 _PRIVATE = 0xF0000
@@ -30,11 +30,14 @@ def markup(text: str, inches: float = 7) -> str:
     formulas = {_PRIVATE + n: f"${part.tex}$" for n, part in enumerate(parts) if part.tex}
     whole = "".join(chr(_PRIVATE + n) if part.tex else part.text for n, part in enumerate(parts))
     longest_word = max(map(len, whole.split()), default=1)
-    letters = max(int(inches / _LETTER), min(longest_word, _LONGEST_WORD))
+    letter = widest([whole.replace("$", "S")]) / max([1, *map(len, whole.splitlines())])
+    letters = max(int(inches / (letter or 1)), min(longest_word, _LONGEST_WORD))
     lines = [line for part in whole.splitlines() for line in textwrap.wrap(part, letters)]
     if len(lines) > _MAX_LINES:  # Long names often differ only at their ends.
         lines = [*lines[: _MAX_LINES - 1], "…" + lines[-1]]
-    made = "\n".join(lines).replace("$", r"\$").translate(formulas)
+    made = "\n".join(lines).replace("$", r"\$")
+    # A backslash just before a formula would turn its dollar sign into text.
+    made = re.sub(f"\\\\(?=[{chr(_PRIVATE)}-\U0010ffff])", r"\\ ", made).translate(formulas)
     try:
         if formulas:
             widest([made])
