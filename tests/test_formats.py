@@ -160,6 +160,7 @@ def test_one_id_is_never_two():
             read(f"user,item\n7,a\n8,a\n{other},b\n")
     with pytest.raises(InputError, match=r"line 4: .*lost digits"):
         read("user,item\n7,1\n8,2\n9,9.78032E+12\n")
+    assert read("user,item\nann,1\nNULL,2\n", missing="skip") == [("ann", "1", 1)]
     assert len(read("user,item\n1,2\n1,2.0\n1,Up\n1,Her\n1,NA\n")) == 5
 
 

@@ -64,14 +64,14 @@ dataset_options = click.option(
 
 
 @contextmanager
-def dataset_with(values: dict[str, str], overrides: tuple[str, ...]) -> Iterator["Dataset"]:
+def dataset_with(key: str, source: str, overrides: tuple[str, ...]) -> Iterator["Dataset"]:
     """A `dataset` section under --set. An error that advises a key then says how to give it."""
     from recsys_cli.config.document import Document
     from recsys_cli.config.mistakes import validated
     from recsys_cli.data.settings import Dataset
     from recsys_cli.support import threads
 
-    document = Document(dict(values), *values.values())
+    document = Document({key: source}, source)
     for assignment in overrides:
         # A line of a config can be pasted as it is.
         assignment = re.sub(r"^([\w.]+): ", r"\1=", assignment.strip())
@@ -104,7 +104,7 @@ def describe(source: str, overrides: tuple[str, ...]) -> None:
         raise InputError(
             f"`{source}` is neither a file nor a data set. {suggest(source, CATALOGUE)}"
         )
-    with dataset_with({"name" if entry else "path": source}, overrides) as dataset:
+    with dataset_with("name" if entry else "path", source, overrides) as dataset:
         if entry and entry.own_split and not entry.file:
             parts = list(load(dataset, Splitting(method="given"), Cache()).given[0].values())
         else:

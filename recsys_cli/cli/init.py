@@ -25,7 +25,7 @@ def init(name: str | None, data: Path | None, overrides: tuple[str, ...]) -> Non
 
         name = (name or data.name.partition(".")[0] or "own-data").removesuffix(".yaml")
         target = Path(f"{name}.yaml")
-        with dataset_with({"path": str(data)}, overrides) as dataset:
+        with dataset_with("path", str(data), overrides) as dataset:
             content = config_for(dataset, data, target).encode()
     elif overrides:
         raise InputError("--set says how to read a file, so it needs --data FILE.")

@@ -136,12 +136,14 @@ class _Parser:
         }
 
     def _markers(self, role: str) -> tuple[str, ...]:
-        """`NA` is an id among names, but a missing id among numbers."""
+        """`NA` is an id among names, but a missing id among numbers. No user is `NULL`."""
         if role not in ("user", "item"):
             return MISSING
         cells = self.table.sample[self.roles[role]] if self.table.sample else []
         values = [cell for cell in cells if cell.lower() not in MISSING]
-        return MISSING if values and all(map(is_number, values)) else EMPTY
+        if cells and all(map(is_number, values)):
+            return MISSING
+        return (*EMPTY, "null") if role == "user" else EMPTY
 
     def parse(self, source: Any) -> tuple[Any, ...]:
         batch = self.table.parse(source, self.positions)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -81,7 +82,8 @@ def open_netflix(source: Source) -> Table:
 
 def _without_movie_lines(chunk: Chunk) -> tuple[dict[int, int], bytes]:
     """The movies by their line in the chunk, from 0, and the other lines."""
-    data, movies, blocks, start, line = chunk.data, {}, [], 0, 0
+    data, movies, start, line = chunk.data, {}, 0, 0
+    blocks: list[Any] = []
     while (colon := data.find(b":", start)) >= 0:
         opening, end = data.rfind(b"\n", 0, colon) + 1, data.index(b"\n", colon) + 1
         blocks.append(np.frombuffer(data, np.uint8)[start:opening])

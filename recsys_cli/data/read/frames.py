@@ -74,7 +74,7 @@ def open_parquet(stream: Stream) -> Table:
 
     sizes = [about.row_group(group).num_rows for group in range(about.num_row_groups)]
     pieces = zip(count(), np.cumsum([0, *sizes])[:-1].tolist())
-    sample = next(file.iter_batches(SAMPLE_ROWS), []) if about.num_rows else []
+    sample: Any = next(file.iter_batches(SAMPLE_ROWS), []) if about.num_rows else []
     return _typed_table(stream.name, "Parquet", sample, pieces, parse)
 
 

@@ -69,7 +69,9 @@ def _plain_numbers(column: pa.Array) -> NDArray[np.uint32] | None:
     return to_numpy(numbers)
 
 
-def join(pieces: list[Any], kind: DTypeLike = None, convert: Callable = np.asarray) -> NDArray[Any]:
+def join(
+    pieces: list[Any], kind: DTypeLike | None = None, convert: Callable = np.asarray
+) -> NDArray[Any]:
     """Concatenate the converted pieces. The list is emptied as it goes, to save memory."""
     starts = indptr_of(np.array([len(piece) for piece in pieces]))
     whole = np.empty(starts[-1], kind or np.result_type(*{piece.dtype for piece in pieces}))
@@ -131,7 +133,7 @@ def _sorted_order(names: pa.Array) -> pa.Array:
 
 def rounded_id(ids: pa.Array) -> str | None:
     """In a column of numbers, one that a spreadsheet has rounded, such as `1.23457E+11`."""
-    rounded = first_true(matching(ids, r"\d(\.\d{1,9})?[eE]\+(1[1-9]|[2-5]\d)"))
+    rounded = first_true(matching(ids, r"\d(\.\d+)?[eE]\+(1[1-9]|[2-5]\d)"))
     if rounded is None or matching(ids, _WHOLE).mean() <= 0.5:
         return None
     return str(ids[rounded].as_py())

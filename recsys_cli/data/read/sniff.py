@@ -118,13 +118,18 @@ def _find_start(rows: list[Row], reading: Reading, file: str) -> tuple[int, bool
     has_header = reading.header
     if has_header is None:
         has_header = named is not None or _unlike_the_rest(rows[start:])
+    widths = Counter(len(row.cells) for row in rows[start:])
+    if not has_header and len(widths) > 2 and max(widths.values()) < 0.6 * widths.total():
+        raise InputError(
+            f"{file}: its lines have from {min(widths)} to {max(widths)} fields. If each is a user "
+            "and their items, set `dataset.format: adjacency`. If not, set `dataset.separator`."
+        )
     for (line, cells), size in zip(rows[:start], filled):
         like_data = size >= width and any(map(is_number, cells))
         if not cells[0].startswith(("#", "sep=")) and (like_data or not has_header):
             raise InputError(
                 f"{file}, line {line}: this is neither a header nor a rating in its place. Mend "
-                f"it, or set `dataset.skip_rows: {rows[start].line - 1}` if it is a title. If "
-                "each line is a user and their items, set `dataset.format: adjacency`."
+                f"it, or set `dataset.skip_rows: {rows[start].line - 1}` if it is a title."
             )
     if start + has_header == len(rows):
         raise InputError(f"{file} has a header but no ratings.")

@@ -31,7 +31,7 @@ FREE_BYTES = 100_000_000
 
 class Stream(NamedTuple):
     name: str
-    file: io.BufferedReader
+    file: "io.BufferedReader[Any]"
     on_disk: bool = False
     """Whether `name` is the path of these very bytes."""
 

@@ -36,7 +36,9 @@ _LATEST_SECOND = 1e11
 
 def plain_times(column: pa.Array) -> Times:
     """Numbers and ISO dates as seconds, and anything else as text. It never fails."""
-    if not pa.types.is_temporal(column.type):
+    if pa.types.is_timestamp(column.type):
+        column = column.cast(pa.timestamp("us"), safe=False)
+    elif not pa.types.is_temporal(column.type):
         for kind in (pa.uint32(), pa.float64()):
             numbers = cast_or_none(column, kind)
             if numbers is not None and np.isfinite(to_numpy(numbers)).all():

@@ -27,7 +27,7 @@ def open_workbook(stream: Stream, reading: Reading) -> Table:
         sheet = _choose_sheet(book, reading.sheet, stream.name)
         text = io.StringIO()
         # Rows are counted from the sheet's first, so that a line's number is its row's.
-        rows = ([_cell(value) for value in row] for row in sheet.iter_rows())
+        rows = ([_cell(value, reading.decimal) for value in row] for row in sheet.iter_rows())
         csv.writer(text, delimiter="\t", lineterminator="\n").writerows(rows)
     except CalamineError as error:
         raise InputError(
@@ -55,12 +55,10 @@ def _choose_sheet(book: Any, wanted: str | None, file: str) -> Any:
     return tables[0]
 
 
-def _cell(value: object) -> object:
-    """A workbook holds every number as a float, so the id 7 comes as 7.0."""
-    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
-        return int(value)
-    if isinstance(value, float) and abs(value) >= 1e15:
-        return f"{value:.14E}"
+def _cell(value: object, decimal: str | None) -> object:
+    """A workbook holds every number as a float, so the id 7 comes as 7.0. It keeps 15 digits."""
+    if isinstance(value, float):
+        return f"{value:.15G}".replace(".", decimal or ".")
     return " ".join(value.splitlines()) if isinstance(value, str) else value
 
 
