@@ -1,4 +1,5 @@
 import io
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -209,3 +210,26 @@ def test_settings_matter_only_where_they_change_the_task():
     config = write_config(split={"method": "temporal"}, evaluation={"candidates": {"sampled": 5}})
     with pytest.raises(InputError, match="candidates differs"):
         compare(*pair("seed=1"))
+
+
+def test_a_changed_file_of_propensities_is_noticed():
+    evaluation = {"metrics": ["SNIPS-R@5"], "propensities": {"file": "chances.csv"}}
+    for out, power in (("a", 1), ("b", 2)):
+        rows = [f"{item},{(item + 1) ** -power}\n" for item in range(40)]
+        Path("chances.csv").write_text("".join(rows))
+        run(write_config(evaluation=evaluation), out=out)
+    with pytest.raises(InputError, match="propensities differs"):
+        compare("a", "b")
+
+
+def test_uneven_folds_of_movielens_keep_the_tables_differences(real_data):
+    config = {
+        "dataset": {"name": "ml-100k", "threshold": 4},
+        "split": {"method": "kfold", "folds": 10},
+        "evaluation": {"metrics": ["P@10", "R@10", "Novelty@10"]},
+        "models": MODELS,
+    }
+    results = run(config)
+    values, tests = results.metrics.set_index(["metric", "model"]).value, results.significance
+    shown = [values[r.metric, r.model_a] - values[r.metric, r.model_b] for r in tests.itertuples()]
+    assert len(shown) == 18 and tests.difference.tolist() == pytest.approx(shown, abs=1e-9)

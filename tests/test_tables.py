@@ -92,6 +92,22 @@ def test_a_table_that_cannot_be_made_says_why(options, message):
     assert message in printed("table", run(write_config()).folder, *options.split(), status=2)
 
 
+class Misses(recsys_cli.Metric):
+    name = "Misses"
+    direction = -1
+
+    def per_user(self, lists):
+        return (lists.gains == 0).sum(axis=1)
+
+
+def test_a_plugin_metric_is_ranked_by_its_direction_without_its_class():
+    results = run(write_config(models=FOUR, evaluation={"metrics": ["Misses@5"]}), plugins=[Misses])
+    least = results.metrics.set_index("model").value.drop("RND").idxmin()
+    row = csv_of(results.folder, "--metrics", "misses@5", "--ours", "RND").iloc[-1]
+    assert row.baseline == least and row.gain < 0
+    assert "Misses@5" in printed("compare", results.folder, "--metric", "misses@5")
+
+
 def test_folders_of_one_task_share_columns_and_tests():
     run(write_config(models=FOUR), out="all")
     run(write_config(), out="baselines")

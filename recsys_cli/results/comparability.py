@@ -16,8 +16,6 @@ class Term(NamedTuple):
 def _task(record: Manifest) -> dict[str, Term]:
     config, splits, evaluation = record.config, record.splits, record.config.evaluation
     split = f"{describe(config.split)}, seed {config.seed}"
-    if record.format_version == 1:
-        split += ", cut by an earlier release"
     terms = {
         "data": Term(record.data.hash, f"{record.data.size}, hash {record.data.hash[:8]}"),
         "dataset.threshold": Term(config.dataset["threshold"]),
@@ -32,12 +30,14 @@ def _task(record: Manifest) -> dict[str, Term]:
     terms["split"] = Term([one.hash for one in splits], split)
     terms["evaluation.fill"] = Term(evaluation.get("fill", "none"))
     if any(metric.startswith("SNIPS") for metric in record.metrics):
-        terms["evaluation.propensities"] = Term(evaluation.get("propensities"))
+        hashes = [one.propensities for one in splits]
+        shown = f"{evaluation['propensities']}, hash {''.join(hashes)[:8]}"
+        terms["evaluation.propensities"] = Term(hashes, shown)
     cold = "none is evaluated"
     if evaluation.get("cold_users") == "include" and any(one.cold_users for one in splits):
         cold = "evaluated on the popularity list"
         if record.format_version == 1:
-            cold = "evaluated, by an earlier release, on lists that most models left empty"
+            cold = "evaluated on lists that most models left empty"
     return terms | {"treatment of cold users": Term(cold)}
 
 
@@ -67,5 +67,7 @@ def difference(a: Manifest, b: Manifest, same_folder: bool = False) -> str | Non
     for name, term in ours.items():
         if name in theirs and term.value != theirs[name].value:
             shown = " against ".join(str(one.shown or one.value) for one in (term, theirs[name]))
+            if a.format_version != b.format_version:
+                shown += "; an earlier release made one of them"
             return f"{name} differs ({shown})"
     return None

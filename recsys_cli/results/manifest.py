@@ -53,6 +53,8 @@ class SplitRecord(_Record):
     """Rows that a split in time put in neither part."""
     candidates: str = ""
     """A hash of the candidates, if they were sampled or read from a file."""
+    propensities: str = ""
+    """A hash of the propensities, if there are any."""
     evaluator: str = ""
     """A hash of all that metric values depend on, with the files of groups and propensities."""
 

@@ -28,7 +28,7 @@ class Recorder:
         self.rows: dict[str, list[Row]] = defaultdict(list)
         """The rows of per_split.csv, audit.csv and grid.csv, by the file's stem."""
         self.hashes: dict[int, dict[str, str]] = {}
-        """By split, the fields `candidates` and `evaluator` of its record."""
+        """By split, the hashes that its record keeps of the evaluation."""
         self._logs = {
             name: ParquetLog(folder / f"{name}.parquet") for name in (*_BY_MODEL, "users", "items")
         }
@@ -42,6 +42,8 @@ class Recorder:
         self.hashes[split] = {"evaluator": digest(evaluator.fingerprint, *group_files)}
         if evaluator.evaluation.per_user_candidates:
             self.hashes[split]["candidates"] = digest(*evaluator.candidates)
+        if evaluator.evaluation.propensities:
+            self.hashes[split]["propensities"] = digest(evaluator.judgements.inverse_propensities)
         self._logs["users"].add(
             split=split,
             user=ids(evaluator.users, histories.user_ids),
