@@ -84,6 +84,7 @@ class _Buffers(NamedTuple):
     """The rows that a light row meets. The next two arrays hold their values, side by side."""
     met_sums: NDArray[np.number]
     met_rough: NDArray[np.floating]
+    estimates: NDArray[np.float32]
     sieve: Sieve
 
 
@@ -120,6 +121,7 @@ def nearest(
         np.empty(size, np.uint32),
         sums_for(index, size),
         np.empty(size, weightings.rough.dtype),
+        np.empty(size, np.float32),
         sieve_for(size),
     )
     terms, selves = terms_of(index, block, light), block if known else np.full(len(block), total)
@@ -171,9 +173,10 @@ def _nearest(
                     for p in range(size):
                         buffers.met_rough[p] = rough[met[p]]
                     rough = buffers.met_rough
-                _estimate(sums, row, rough, root, weightings.overlap, buffers.sieve.estimates)
+                estimates = buffers.estimates[: len(sums)]
+                _estimate(sums, row, rough, root, weightings.overlap, estimates)
                 floor, places = best.floors[number], buffers.sieve.places
-                listed = shortlist(buffers.sieve, len(sums), k, floor / row.scale)
+                listed = shortlist(estimates, None, 0.0, k, floor / row.scale, buffers.sieve)
                 start, count = best.starts[number], best.sizes[number]
                 found = Entries(best.found.keys[start:], best.found.ids[start:])
                 # A full list is cut to k. So is the first one of many tiles, to learn a floor.

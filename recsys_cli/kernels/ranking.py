@@ -18,11 +18,9 @@ from recsys_cli.kernels.selection import (
 from recsys_cli.kernels.selection import round_score as round_score
 from recsys_cli.kernels.shortlist import Sieve, shortlist, sieve_for
 from recsys_cli.kernels.sparse import Csr, indptr_of
-from recsys_cli.kernels.vectors import larger
 
 NO_ITEM = -1
 LOWEST = float(np.finfo(np.float64).min)
-LOWEST_ESTIMATE = np.finfo(np.float32).min
 
 
 class Lists(NamedTuple):
@@ -84,33 +82,20 @@ def write_list(workspace: Workspace, size: int, items: np.ndarray, scores: np.nd
 @inner
 def find_leaders(
     scores: NDArray[np.floating],
+    first: int,
     least: float,
-    among: NDArray[np.uint32],
-    consecutive: bool,
     n: int,
     sieve: Sieve,
     workspace: Workspace,
 ) -> int:
     """Fill `workspace.found` with eligible items that include the best n, and count them.
 
-    Only the items `among` are looked at, which is quicker if they are `consecutive`. A score must
-    be above `least`.
+    `scores` are those of the items from `first` on, and must be above `least` to count.
     """
-    eligible, (keys, ids), nothing = workspace.eligible, workspace.found, np.float32(-np.inf)
-    estimates = sieve.estimates
-    if consecutive:
-        values, allowed = scores[among[0] :], eligible[among[0] :]
-        for p in range(len(among)):
-            estimate = larger(np.float32(values[p]), LOWEST_ESTIMATE)
-            estimates[p] = estimate if allowed[p] & (values[p] > least) else nothing
-    else:
-        for p in range(len(among)):
-            estimate = larger(np.float32(scores[among[p]]), LOWEST_ESTIMATE)
-            estimates[p] = estimate if eligible[among[p]] & (scores[among[p]] > least) else nothing
-    size = shortlist(sieve, len(among), n, 0.0)
+    size = shortlist(scores, workspace.eligible[first:], least, n, 0.0, sieve)
     for p in range(size):
-        ids[p] = among[sieve.places[p]]
-        keys[p] = scores[ids[p]]
+        place = sieve.places[p]
+        workspace.found.keys[p], workspace.found.ids[p] = scores[place], first + place
     return size
 
 
@@ -153,9 +138,8 @@ def best_first(scores: np.ndarray, candidates: Candidates) -> np.ndarray:
 def rank_rows(scores: np.ndarray, users: np.ndarray, candidates: Candidates, n: int) -> Lists:
     """Rank one row of `scores` for each user. Items that score -inf are left out."""
     lists = empty_lists(len(users), n)
-    items = np.arange(scores.shape[1], dtype=np.uint32)
     _rank_rows(
-        scores, items, users, candidates, sieve_for(len(items)), workspace_for(candidates), lists
+        scores, users, candidates, sieve_for(scores.shape[1]), workspace_for(candidates), lists
     )
     return lists
 
@@ -163,7 +147,6 @@ def rank_rows(scores: np.ndarray, users: np.ndarray, candidates: Candidates, n: 
 @kernel
 def _rank_rows(
     scores: NDArray[np.floating],
-    items: NDArray[np.uint32],
     users: NDArray[np.int64],
     candidates: Candidates,
     sieve: Sieve,
@@ -172,10 +155,7 @@ def _rank_rows(
 ) -> None:
     for u in range(len(users)):
         enter(candidates, users[u], workspace.eligible)
-        own = candidates.exceptions[candidates.indptr[users[u]] : candidates.indptr[users[u] + 1]]
-        among = own if candidates.added else items
-        n = lists.items.shape[1]
-        size = find_leaders(scores[u], -np.inf, among, not candidates.added, n, sieve, workspace)
+        size = find_leaders(scores[u], signed(0), -np.inf, lists.items.shape[1], sieve, workspace)
         write_list(workspace, size, lists.items[u], lists.scores[u])
         leave(candidates, users[u], workspace.eligible)
 

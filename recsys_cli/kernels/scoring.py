@@ -22,11 +22,12 @@ from recsys_cli.kernels.ranking import (
     workspace_for,
     write_list,
 )
+from recsys_cli.kernels.selection import keep_best
 from recsys_cli.kernels.shortlist import Sieve, sieve_for
 from recsys_cli.kernels.sparse import Csr, transpose
 from recsys_cli.kernels.vectors import prefetch
 
-LISTED_SHARE = 1 / 4
+LISTED_SHARE = 1 / 5
 """With fewer additions than this share of the items, those with a score are listed, not sought."""
 
 
@@ -73,11 +74,10 @@ def in_stages(neighbors: Csr, cuts: NDArray[np.int64], reverse: bool = False) ->
 class _Sums(NamedTuple):
     a: NDArray[np.float64]
     z: NDArray[np.float64]
-    terms: NDArray[np.int32]
+    terms: NDArray[np.float64]
     scores: NDArray[np.float64]
     touched: NDArray[np.uint32]
-    """The items that have a term, while they are few."""
-    seen: NDArray[np.bool_]
+    """The item of each addition, for as long as they all fit."""
 
 
 def rank_product(
@@ -93,31 +93,24 @@ def rank_product(
 
     If all of `right` lies in the columns `targets`, saying so saves time.
     """
-    lists, size = empty_lists(len(spec.stage), len(users), n), right.width
-    targets, counted = targets or range(size), spec.counted_stages
-    extra = size if counted else 0
-    sums = _Sums(
-        np.zeros(size),
-        np.zeros(extra),
-        np.zeros(extra, np.int32),
-        np.empty(extra),
-        np.empty(size + 1, np.uint32),
-        np.zeros(size, bool),
-    )
-    items = np.arange(targets.start, targets.stop, dtype=np.uint32)
-    buffers = sums, sieve_for(size), workspace_for(candidates)
-    _rank_product(users, left, right, items, spec, counted, candidates, *buffers, lists)
+    lists, targets = empty_lists(len(spec.stage), len(users), n), targets or range(right.width)
+    touched = np.empty(int(LISTED_SHARE * len(targets)), np.uint32)
+    sums = _Sums(*(np.zeros(right.width) for _ in range(4)), touched)
+    product = left, right, targets.start, targets.stop, spec, spec.counted_stages
+    buffers = sums, sieve_for(len(targets)), workspace_for(candidates)
+    _rank_product(*product, users, candidates, *buffers, lists)
     return lists
 
 
 @kernel
 def _rank_product(
-    users: NDArray[np.int64],
     left: Csr,
     right: Csr,
-    items: NDArray[np.uint32],
+    first: int,
+    last: int,
     spec: ScoringSpec,
     counted: int,
+    users: NDArray[np.int64],
     candidates: Candidates,
     sums: _Sums,
     sieve: Sieve,
@@ -125,111 +118,110 @@ def _rank_product(
     lists: Lists,
 ) -> None:
     stages, n = len(spec.cuts), lists.items.shape[2]
+    # A lone plain setting may use up the sums as it reads them, which also clears them.
+    lone = len(spec.stage) == 1 and not counted and not candidates.added
     for u in range(len(users)):
         enter(candidates, users[u], workspace.eligible)
         own = candidates.exceptions[candidates.indptr[users[u]] : candidates.indptr[users[u] + 1]]
-        touched, room, scored = signed(0), signed(LISTED_SHARE * len(items)), items
+        additions, few = signed(0), True
         for stage in range(stages):
-            row = u * stages + stage if spec.user_side else u
-            start, stop = left.indptr[row], left.indptr[row + 1]
-            sources, weights = left.indices[start:stop], left.data[start:stop]
-            step, shift = (1, 0) if spec.user_side else (stages, stage)
-            starts = right.indptr[shift:]
-            for source in sources:
-                if room < 0:
-                    break
-                room -= starts[source * step + 1] - starts[source * step]
-            touched = _add(
-                sources,
-                weights,
-                starts,
-                step,
-                right,
-                spec,
-                stage < counted,
-                room >= 0,
-                touched,
-                sums,
-            )
-            scored = sums.touched[:touched] if room >= 0 else items
-            among, consecutive = scored, room < 0
-            if candidates.added:
-                among, consecutive = own, False
+            additions = _add(left, right, u, stage, spec, stage < counted, additions, sums)
+            few = additions <= len(sums.touched)
             for s in range(len(spec.stage)):
-                if spec.stage[s] == stage:
-                    scores = sums.a
-                    if spec.normalized[s] or spec.min_neighbors[s] > 1:
-                        _score_with_z(spec, s, among, consecutive, sums)
+                if spec.stage[s] != stage:
+                    continue
+                scores = sums.a
+                if few or candidates.added:
+                    items = own if candidates.added else sums.touched[:additions]
+                    if not lone:
                         scores = sums.scores
-                    size = find_leaders(scores, 0.0, among, consecutive, n, sieve, workspace)
-                    write_list(workspace, size, lists.items[s, u], lists.scores[s, u])
-        for item in sums.touched[:touched]:
-            sums.seen[item] = False
-        _clear(sums.a, scored, room < 0)
-        if counted:
-            _clear(sums.z, scored, room < 0)
-            _clear(sums.terms, scored, room < 0)
+                        for item in items:
+                            scores[item] = _score(spec, s, sums, unsigned(item))
+                    size = _take_leaders(scores, items, n, workspace)
+                else:
+                    if spec.normalized[s] or spec.min_neighbors[s] > 1:
+                        scores = sums.scores
+                        for place in range(unsigned(first), unsigned(last)):
+                            scores[place] = _score(spec, s, sums, place)
+                    size = find_leaders(scores[first:last], first, 0.0, n, sieve, workspace)
+                write_list(workspace, size, lists.items[s, u], lists.scores[s, u])
+        for values in (sums.a, sums.z, sums.terms):
+            if not few:
+                for place in range(unsigned(first), unsigned(last)):
+                    values[place] = 0
+            elif not lone:
+                for item in sums.touched[:additions]:
+                    values[item] = 0
+            if not counted:
+                break
         leave(candidates, users[u], workspace.eligible)
 
 
 @inner
 def _add(
-    sources: NDArray[np.uint32],
-    weights: NDArray[np.float64],
-    starts: NDArray[np.int64],
-    step: int,
+    left: Csr,
     right: Csr,
+    u: int,
+    stage: int,
     spec: ScoringSpec,
     counting: bool,
-    listing: bool,
-    touched: int,
+    additions: int,
     sums: _Sums,
 ) -> int:
-    """Add each source's row of `right` to the sums. Return the new number of touched items."""
-    items, values, final = right.indices, right.data, len(sources) - 1
-    for e in range(len(sources)):
-        prefetch(starts, sources[unsigned(min(e + 8, final))] * step)
-        coming = starts[unsigned(sources[unsigned(min(e + 2, final))] * step)]
-        for ahead in range(0, 48, 8):
-            prefetch(items, coming + ahead)
-            prefetch(values, coming + ahead)
-        row, weight = sources[e] * step, weights[e]
-        first, last = unsigned(starts[row]), unsigned(starts[row + 1])
-        if weight != 0:
+    """Add one stage of one user's terms to the sums. Return the number of additions so far."""
+    stages = len(spec.cuts)
+    row, step, shift = (u * stages + stage, 1, 0) if spec.user_side else (u, stages, stage)
+    starts, items, values = right.indptr[shift:], right.indices, right.data
+    stop = left.indptr[row + 1]
+    for e in range(left.indptr[row], stop):
+        prefetch(starts, left.indices[unsigned(min(e + 8, stop - 1))] * step)
+        coming = left.indices[unsigned(min(e + 2, stop - 1))] * step
+        for ahead in range(starts[coming], min(starts[coming + 1], starts[coming] + 192), 16):
+            prefetch(items, ahead)
+            prefetch(values, ahead)
+            prefetch(values, ahead + 8)
+        source, weight = left.indices[e], left.data[e]
+        first, last = unsigned(starts[source * step]), unsigned(starts[source * step + 1])
+        if counting:
+            numerator = spec.numerators[source]
+            for p in range(first, last):
+                item, value = items[p], values[p]
+                sums.a[item] += weight * value
+                sums.z[item] += numerator * (weight if spec.user_side else value)
+                sums.terms[item] += 1
+        elif weight != 0:
             for p in range(first, last):
                 sums.a[items[p]] += weight * values[p]
-        if counting:
-            numerator = spec.numerators[sources[e]]
-            for p in range(first, last):
-                sums.z[items[p]] += numerator * (weight if spec.user_side else values[p])
-                sums.terms[items[p]] += 1
-        if listing:
-            for p in range(first, last):
-                item = items[p]
-                sums.touched[unsigned(touched)] = item
-                touched += not sums.seen[item]
-                sums.seen[item] = True
-    return touched
+        touched = sums.touched[additions:]
+        additions += signed(last - first)
+        if additions <= len(sums.touched):
+            for p in range(last - first):
+                touched[p] = items[first + p]
+    return additions
 
 
 @inner
-def _score_with_z(
-    spec: ScoringSpec, s: int, among: NDArray[np.uint32], consecutive: bool, sums: _Sums
-) -> None:
-    """Write setting s's score for each item `among` to `sums.scores`, with 0 for no score."""
-    normalized, needed = spec.normalized[s], spec.min_neighbors[s]
-    first = unsigned(among[0] if consecutive else 0)
-    for p in range(unsigned(len(among))):
-        item = first + p if consecutive else unsigned(among[p])
-        score = sums.a[item] / sums.z[item] * spec.factors[item] if normalized else sums.a[item]
-        sums.scores[item] = score if sums.terms[item] >= needed else 0.0
+def _score(spec: ScoringSpec, s: int, sums: _Sums, item: int) -> float:
+    """Setting s's score of an item. It is 0 or NaN if there is none."""
+    score = sums.a[item]
+    if spec.normalized[s]:
+        score = score / sums.z[item] * spec.factors[item]
+    if spec.min_neighbors[s] > 1 and sums.terms[item] < spec.min_neighbors[s]:
+        score = 0.0
+    return score
 
 
 @inner
-def _clear(values: NDArray[np.number], items: NDArray[np.uint32], consecutive: bool) -> None:
-    if consecutive:
-        for item in range(unsigned(items[0]), unsigned(items[0] + len(items))):
-            values[item] = 0
-    else:
-        for item in items:
-            values[item] = 0
+def _take_leaders(
+    scores: NDArray[np.float64], items: NDArray[np.uint32], n: int, workspace: Workspace
+) -> int:
+    """`find_leaders` among a few items. Their scores become 0, so an item may be repeated."""
+    size, bar = signed(0), 0.0
+    for item in items:
+        score, scores[item] = scores[item], 0
+        if score > bar and workspace.eligible[item]:
+            workspace.found.keys[size], workspace.found.ids[size] = score, item
+            size += 1
+            if size == 2 * n + 4:
+                bar, size = keep_best(workspace.found, size, n) * (1 - 1e-9), n
+    return size

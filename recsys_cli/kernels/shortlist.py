@@ -14,11 +14,10 @@ LARGEST_BITS = 0x7F7FFFFF
 """The largest finite float32, read as an integer."""
 ROUGH_BITS = 128
 """An estimate is within this many steps of the last place from the true value."""
+LOWEST = np.finfo(np.float32).min
 
 
 class Sieve(NamedTuple):
-    estimates: NDArray[np.float32]
-    """The input, with -inf for a value that must not be listed."""
     peaks: NDArray[np.float32]
     columns: NDArray[np.uint32]
     places: NDArray[np.uint32]
@@ -26,7 +25,7 @@ class Sieve(NamedTuple):
 
 
 def sieve_for(size: int) -> Sieve:
-    return Sieve(*np.empty((2, size + LANES), np.float32), *np.empty((2, size + LANES), np.uint32))
+    return Sieve(np.empty(size + LANES, np.float32), *np.empty((2, size + LANES), np.uint32))
 
 
 @inner
@@ -37,20 +36,38 @@ def _float_of(bits: int) -> np.float32:
 
 
 @inner
-def shortlist(sieve: Sieve, size: int, n: int, floor: float) -> int:
-    """List the places of those of `size` estimates that may be among the n largest. Count them.
+def _estimate(
+    values: NDArray[np.floating], allowed: NDArray[np.bool_] | None, least: float, place: int
+) -> np.float32:
+    """The value in float32, or -inf if it must not be listed."""
+    if allowed is None:
+        return values[place]
+    estimate = larger(np.float32(values[place]), LOWEST)
+    return estimate if allowed[place] & (values[place] > least) else np.float32(-np.inf)
 
-    The estimates are read as a table. Bisection finds a bar that the peaks of n columns reach, and
-    only the columns that reach it are searched. A `floor` above 0 is taken as that bar.
+
+@inner
+def shortlist(
+    values: NDArray[np.floating],
+    allowed: NDArray[np.bool_] | None,
+    least: float,
+    n: int,
+    floor: float,
+    sieve: Sieve,
+) -> int:
+    """List the places that may hold the n largest `allowed` values above `least`. Count them.
+
+    The values are read as a table, in float32. Bisection finds a bar that the peaks of n columns
+    reach, and only the columns that reach it are searched. A `floor` above 0 is taken as that bar.
     """
-    estimates, peaks, columns, places = sieve
+    (peaks, columns, places), size = sieve, len(values)
     width = min(max(3 * n, int(np.sqrt(size * n / 2))), size) // LANES * LANES + LANES
     for column in range(width):
         peaks[column] = -np.inf
     for start in range(0, size, width):
-        row = estimates[start:]
-        for column in range(min(width, size - start)):
-            peaks[column] = larger(peaks[column], row[column])
+        for column in range(unsigned(min(width, size - start))):
+            estimate = _estimate(values, allowed, least, unsigned(start) + column)
+            peaks[column] = larger(peaks[column], estimate)
     low, high = signed(-LARGEST_BITS), signed(LARGEST_BITS)
     if floor > 0:
         low = high = signed(np.float32(floor).view(np.int32))
@@ -73,5 +90,5 @@ def shortlist(sieve: Sieve, size: int, n: int, floor: float) -> int:
             if place >= unsigned(size):
                 break
             places[count] = place
-            count += unsigned(estimates[place] >= bar)
+            count += unsigned(_estimate(values, allowed, least, place) >= bar)
     return signed(count)
