@@ -5,7 +5,8 @@ from helpers import evaluator_of, interactions, rank
 from hypothesis import given
 from hypothesis import strategies as st
 
-from recsys_cli.kernels.ranking import Candidates, rank_rows
+from recsys_cli.kernels.ranking import Candidates, merged, rank_rows
+from recsys_cli.kernels.selection import best_of_rows
 from recsys_cli.kernels.sparse import transpose
 from recsys_cli.support import threads
 
@@ -32,6 +33,34 @@ def test_ranking_is_a_stable_sort(seed, size, n, distinct):
     items = rank_rows(scores, np.arange(1), among(allowed), n).items[0]
     order = np.argsort(-scores[0], kind="stable")
     assert items[items >= 0].tolist() == order[allowed[order]][:n].tolist()
+
+
+@given(st.integers(0, 10**6), st.integers(1, 600), st.sampled_from([1, 30, 300]))
+def test_scores_of_any_magnitude_are_ranked_exactly(seed, n, decades):
+    rng = np.random.default_rng(seed)
+    scores = rng.choice([-1, 1], (1, 500)) * 10 ** rng.uniform(-decades, decades, 500)
+    items = rank_rows(scores, np.arange(1), among([1] * 500), n).items[0]
+    assert items[:500].tolist() == np.argsort(-scores[0])[:n].tolist()
+
+
+@given(st.integers(0, 10**6), st.integers(1, 90))
+def test_the_best_of_each_row_break_ties_by_index_despite_rounding_noise(seed, k):
+    rng = np.random.default_rng(seed)
+    exact = rng.integers(0, 6, (5, 80))
+    rows = interactions(exact * (1 + 2e-16 * rng.integers(0, 3, exact.shape))).ratings
+    kept = best_of_rows(rows, k).to_scipy().toarray() > 0
+    ranks = np.argsort(np.argsort(-exact, kind="stable"))
+    assert np.array_equal(kept, (ranks < k) & (exact > 0))
+
+
+@given(st.integers(0, 10**6), st.integers(1, 50))
+def test_merged_lists_are_the_lists_of_all_items(seed, n):
+    rng = np.random.default_rng(seed)
+    scores, half = rng.integers(0, 9, (1, 40)) * 1.0, rng.random(40) < 0.5
+    one, other, whole = (
+        rank_rows(scores, np.arange(1), among(allowed), n) for allowed in (half, ~half, [1] * 40)
+    )
+    assert all(map(np.array_equal, merged(one, other), whole))
 
 
 def test_a_transpose_on_several_threads():

@@ -1,46 +1,66 @@
-"""Benchmarks of neighbors."""
+"""Benchmarks of user kNN, item kNN and RP3beta."""
 
-import json
+from harness import ours, show
+from jobs import ITEM, SWEEP, USER, models, race
 
-from harness import WORK, show
-from jobs import (
-    ITEM,
-    RM2,
-    SWEEP,
-    USER,
-    models,
-    race,
-    run_config,
-)
+RP3BETA = {"model": "rp3beta", "k": 100, "alpha": 1, "beta": 0.6, "normalized": True}
+ITEM_PEERS = ["similaripy", "irspack", "implicit"]
+PEERS = ["similaripy", "irspack"]
+"""implicit has neither user kNN nor RP3beta."""
+
+
+def _three_models(data: str, rp3beta: dict[str, object] = RP3BETA) -> None:
+    race("Item kNN", data, [ITEM], ITEM_PEERS)
+    race("User kNN", data, [USER], PEERS)
+    race(f"RP3beta, k {rp3beta['k']}", data, [rp3beta], PEERS)
 
 
 def small() -> None:
-    race("Item kNN", "ml-1m", [ITEM], ["similaripy", "irspack", "implicit"])
-    race("User kNN", "ml-1m", [USER], ["similaripy", "irspack"])
+    _three_models("ml-1m")
+    race("Item kNN of the profile", "ml-1m", [ITEM | {"neighbors_of": "profile"}], ITEM_PEERS)
+
+
+def sweep() -> None:
+    """irspack and implicit cannot reuse a search, and are slower than similaripy at each k."""
     race("19 values of k, both sides", "ml-1m", SWEEP, ["similaripy, one search", "similaripy"])
 
 
-def baselines() -> None:
-    race("EASE", "ml-1m", [{"model": "ease", "regularization": 500}], ["irspack"])
-    race("RP3beta", "ml-1m", [{"model": "rp3beta", "k": 100, "alpha": 1, "beta": 0.6}], ["irspack"])
-    race("Item kNN of the profile", "ml-1m", [ITEM | {"neighbors_of": "profile"}], ["irspack"])
-
-
-def large() -> None:
-    race("Item kNN", "ml-20m", [ITEM], ["similaripy", "irspack", "implicit"])
-    race("User kNN", "ml-20m", [USER], ["similaripy", "irspack"])
+def gowalla() -> None:
+    _three_models("gowalla", RP3BETA | {"k": 777, "alpha": 0.5663562, "beta": 0.0010854})
 
 
 def sparse() -> None:
-    pairs = WORK / "pairs.csv"
-    pairs.write_text("".join(f"{u},{u // 2}\n{u},{200_000 + u}\n" for u in range(200_000)))
-    config = {
-        "dataset": {"path": str(pairs)},
-        "models": {"U": USER, "I": ITEM, "RM2": RM2 | {"neighborhood": "knn"}},
-    }
-    (WORK / "config.yaml").write_text(json.dumps(config))
-    figure = run_config(WORK / "config.yaml", "--no-cache", "--no-report")
-    show("200,000 users in pairs", "both kNN and RM2, whole process", figure)
+    for data in ("citeulike-a", "allrecipes", "amazon-cds"):
+        _three_models(data)
+
+
+def large() -> None:
+    race("Item kNN", "ml-20m", [ITEM], ITEM_PEERS)
+    race("User kNN", "ml-20m", [USER], PEERS)
+    race("RP3beta", "ml-20m", [RP3BETA], PEERS)
+
+
+def knn_growth() -> None:
+    """Each job at one and at ten times its size."""
+    for name, model in {"Item kNN": ITEM, "User kNN": USER, "RP3beta": RP3BETA}.items():
+        job, sizes = f"{name}, very sparse data", (100_000, 1_000_000)
+        few, many = (ours("neighbors.very_sparse", size=size, settings=model) for size in sizes)
+        show(job, "100,000 users and items", few)
+        show(job, "1,000,000 users and items", many, few)
+    smoothed, job = ITEM | {"similarity": "probabilistic"}, "A grid of mu, item kNN, ml-100k"
+    few, many = (
+        models("ml-100k", *(smoothed | {"mu": mu} for mu in range(points)))
+        for points in (100, 1000)
+    )
+    show(job, "100 points", few)
+    show(job, "1,000 points", many, few)
+
+
+def knn_protocols() -> None:
+    job = "Item kNN, ml-20m"
+    usual = show(job, "cutoff 10", models("ml-20m", ITEM))
+    show(job, "cutoff 1,000", models("ml-20m", ITEM, metrics=["P@1000"]), usual)
+    show(job, "100 sampled candidates", models("ml-20m", ITEM, candidates={"sampled": 100}), usual)
 
 
 def sharing() -> None:
@@ -52,4 +72,4 @@ def sharing() -> None:
     show(job, "HUB, PUB, nHUB and nPUB", models("netflix", *four, one_user_in=5), one)
 
 
-GROUPS = [small, baselines, large, sparse, sharing]
+GROUPS = [small, sweep, gowalla, sparse, large, knn_growth, knn_protocols, sharing]

@@ -23,6 +23,11 @@ class Data(NamedTuple):
         return hits / 10 / np.count_nonzero(np.diff(self.test.indptr))
 
 
+def load(path: str) -> Data:
+    """The split that `share_split` saved, with the 32-bit indices that the peers prefer."""
+    return Data(*(_narrow(sp.load_npz(f"{path}-{name}.npz")) for name in Data._fields))
+
+
 def _similaripy(data: Data, settings: Settings, once: bool = False) -> Iterator[float]:
     """With `once`, the neighbours of the largest k are cut down for the others."""
     import similaripy as sim
@@ -30,13 +35,30 @@ def _similaripy(data: Data, settings: Settings, once: bool = False) -> Iterator[
     options = {"verbose": False, "format_output": "csr", "num_threads": THREADS}
     longest = {}
 
-    def neighbors(by_user: bool, k: int) -> sp.csr_matrix:
-        found = sim.cosine(data.train if by_user else data.train.T, k=k + 1, **options)
+    def without_diagonal(found: sp.csr_matrix) -> sp.csr_matrix:
         found.data[found.indices == np.repeat(np.arange(found.shape[0]), np.diff(found.indptr))] = 0
         found.eliminate_zeros()
         return found
 
+    def neighbors(by_user: bool, k: int) -> sp.csr_matrix:
+        return without_diagonal(
+            sim.cosine(data.train if by_user else data.train.T, k=k + 1, **options)
+        )
+
+    def precision(left: sp.csr_matrix, right: sp.csr_matrix) -> float:
+        return data.precision(sim.dot_product(left, right, k=10, filter_cols=data.rated, **options))
+
+    def rp3beta(k: int, alpha: float, beta: float, normalized: bool, **_: str) -> float:
+        binary = data.train.sign()
+        rows = without_diagonal(sim.rp3beta(binary.T, alpha=alpha, beta=beta, k=k + 1, **options))
+        rows = sim.normalization.normalize(rows, norm="l1") if normalized else rows
+        identity = sp.identity(rows.shape[0], np.float32, "csr")
+        return precision(binary, sim.dot_product(rows.T, identity, k=k, **options).T)
+
     for one in settings:
+        if one["model"] == "rp3beta":
+            yield rp3beta(**one)
+            continue
         by_user = one["model"] == "user-knn"
         if once and by_user not in longest:
             found = neighbors(by_user, max(other["k"] for other in settings)).tocoo()
@@ -56,7 +78,7 @@ def _similaripy(data: Data, settings: Settings, once: bool = False) -> Iterator[
         factors = (
             (weights, data.train) if by_user else (data.train, weights.T if of_target else weights)
         )
-        yield data.precision(sim.dot_product(*factors, k=10, filter_cols=data.rated, **options))
+        yield precision(*factors)
 
 
 def _irspack(data: Data, settings: Settings) -> Iterator[float]:
@@ -79,11 +101,14 @@ def _irspack(data: Data, settings: Settings) -> Iterator[float]:
                 train_epochs=one["iterations"],
                 n_threads=THREADS,
             )
-        elif name == "ease":
-            model = irspack.DenseSLIMRecommender(train, reg=one["regularization"])
         elif name == "rp3beta":
             model = irspack.RP3betaRecommender(
-                train, one["alpha"], one["beta"], one["k"], n_threads=THREADS
+                train.sign(),
+                one["alpha"],
+                one["beta"],
+                one["k"],
+                one["normalized"],
+                n_threads=THREADS,
             )
         else:
             kind = (
@@ -133,7 +158,7 @@ def _narrow(matrix: sp.csr_matrix) -> sp.csr_matrix:
 
 
 def models(peer: str, path: str, settings: Settings) -> dict[str, Any]:
-    data = Data(*(_narrow(sp.load_npz(f"{path}-{name}.npz")) for name in Data._fields))
+    data = load(path)
     return repeat(lambda: float(np.mean(list(PEERS[peer](data, settings)))))
 
 
@@ -142,7 +167,10 @@ def whole_script(peer: str, path: str, threshold: float, settings: Settings) -> 
     import pandas as pd
 
     kinds = {"userId": "int32", "movieId": "int32", "rating": "float32"}
-    frame = pd.read_csv(path, engine="pyarrow", usecols=list(kinds), dtype=kinds)
+    if path.endswith(".dat"):  # The quick readers take one separator, so `::` leaves empty columns.
+        frame = pd.read_csv(path, sep=":", usecols=[0, 2, 4], names=list(kinds), dtype=kinds)
+    else:
+        frame = pd.read_csv(path, engine="pyarrow", usecols=list(kinds), dtype=kinds)
     user, item = (pd.factorize(frame[column])[0] for column in ("userId", "movieId"))
     item = item.max() - item  # similaripy fails if the last item has no weights.
     weight = np.maximum(frame.rating.to_numpy() - threshold, 0)

@@ -23,6 +23,8 @@ from recsys_cli.models.neighbors.similarity import (
     TermWeighting,
 )
 from recsys_cli.models.training import Training
+from recsys_cli.models.work import BLOCK_BYTES
+from recsys_cli.support import threads
 from recsys_cli.support.errors import InputError
 
 SIMILARITIES_AT_ONCE = 16
@@ -140,7 +142,9 @@ class Knn(Weighted):
             pairs = max(pairs, size * searched[-1])
         copies = 8 * ratings * (1 if first.measure.source == "none" else 4)
         weightings = SIMILARITY_BYTES * size * len(searched)
-        return search_memory(ratings) + copies + weightings + PAIR_BYTES * pairs
+        # Each thread also holds the candidates of one block of rows.
+        blocks = min(threads.count() * BLOCK_BYTES, PAIR_BYTES * size * sum(searched))
+        return search_memory(ratings) + copies + weightings + blocks + PAIR_BYTES * pairs
 
 
 def _batches(models: Sequence[Knn], reach: NDArray[np.int64]) -> Iterator[list[list[Any]]]:
