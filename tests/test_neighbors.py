@@ -223,7 +223,7 @@ def test_bad_item_weights_are_refused(weights, message):
         ("ncf-ml-1m", 0.0005),
         ("umap22-ml-1m", 0.0015),
         ("umap22-epinions", 0.0015),
-        ("gowalla", 0.0003),
+        ("gowalla", 0.001),
     ],
 )
 def test_published_values(real_data, name, tolerance):

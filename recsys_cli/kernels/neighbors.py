@@ -10,15 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from recsys_cli.kernels.cooccurrence import (
-    LIGHT_SHARE,
-    Index,
-    Terms,
-    add_dense,
-    add_sparse,
-    sums_for,
-    terms_of,
-)
+from recsys_cli.kernels.cooccurrence import LIGHT_SHARE, Index, sums_for
+from recsys_cli.kernels.gram_rows import Terms, add_dense, add_sparse, terms_of
 from recsys_cli.kernels.jit import inner, kernel, unsigned
 from recsys_cli.kernels.selection import Entries, best_of_rows, entries, keep_best
 from recsys_cli.kernels.shortlist import LANES, Sieve, shortlist, sieve_for
@@ -102,8 +95,8 @@ def nearest(
     index: Index,
     weightings: Weightings,
     block: NDArray[np.int64],
-    known: bool = True,
-    ordered: Sequence[bool] = (True,) * 9,
+    known: bool,
+    ordered: Sequence[bool],
 ) -> list[Csr]:
     """For each similarity, the neighbours of each row in `block`, best first if `ordered`.
 
@@ -124,7 +117,8 @@ def nearest(
         np.empty(size, np.float32),
         sieve_for(size),
     )
-    terms, selves = terms_of(index, block, light), block if known else np.full(len(block), total)
+    terms = terms_of(index.rows, index.columns, index.slots, block, light)
+    selves = block if known else np.full(len(block), total)
     matrix = index.columns, index.dense, index.largest
     _nearest(*matrix, terms, block, selves, light, weightings, buffers, best)
     lists = []
@@ -222,10 +216,3 @@ def _weigh(g: float, row: Any, other: float, root: bool, overlap: float) -> floa
     return (
         (g + row.offset) / ((np.sqrt(norm) if root else norm) + row.base - overlap * g) * row.scale
     )
-
-
-Search = Weightings
-
-
-def search_for(index: Index, weightings: Any, k: Any, ordered: Any) -> Weightings:
-    return stack_weightings(index, weightings, k)

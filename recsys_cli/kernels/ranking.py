@@ -6,21 +6,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recsys_cli.kernels.jit import inner, kernel, signed, unsigned
+from recsys_cli.kernels.lookup import find_entries as find_entries
 from recsys_cli.kernels.random import draw
 from recsys_cli.kernels.selection import (
     Entries,
     Scratch,
-    best_of_rows,
     entries,
     scratch_for,
     sort_best,
 )
 from recsys_cli.kernels.selection import round_score as round_score
 from recsys_cli.kernels.shortlist import Sieve, shortlist, sieve_for
-from recsys_cli.kernels.sparse import Csr, indptr_of
+from recsys_cli.kernels.sparse import Csr
 
 NO_ITEM = -1
-LOWEST = float(np.finfo(np.float64).min)
 
 
 class Lists(NamedTuple):
@@ -58,20 +57,22 @@ def workspace_for(candidates: Candidates) -> Workspace:
 
 
 @inner
-def enter(candidates: Candidates, user: int, eligible: np.ndarray) -> None:
+def enter(candidates: Candidates, user: int, eligible: NDArray[np.bool_]) -> None:
     """Make `eligible` the mask of this user's candidates."""
     for p in range(unsigned(candidates.indptr[user]), unsigned(candidates.indptr[user + 1])):
         eligible[candidates.exceptions[p]] = candidates.added
 
 
 @inner
-def leave(candidates: Candidates, user: int, eligible: np.ndarray) -> None:
+def leave(candidates: Candidates, user: int, eligible: NDArray[np.bool_]) -> None:
     for p in range(unsigned(candidates.indptr[user]), unsigned(candidates.indptr[user + 1])):
         eligible[candidates.exceptions[p]] = candidates.common[candidates.exceptions[p]]
 
 
 @inner
-def write_list(workspace: Workspace, size: int, items: np.ndarray, scores: np.ndarray) -> None:
+def write_list(
+    workspace: Workspace, size: int, items: NDArray[np.int32], scores: NDArray[np.float64]
+) -> None:
     """Write the best of the `size` scored items in `workspace.found` as one user's list."""
     for p in range(size):
         workspace.found.keys[p] = round_score(workspace.found.keys[p])
@@ -99,24 +100,7 @@ def find_leaders(
     return size
 
 
-@inner
-def add_leading(
-    candidates: Candidates, user: int, order: np.ndarray, n: int, workspace: Workspace, size: int
-) -> int:
-    """Append items to `workspace.found.ids` that include the first n eligible ones in `order`."""
-    if candidates.added:
-        order = candidates.exceptions[candidates.indptr[user] : candidates.indptr[user + 1]]
-        n = len(order)
-    stop = size + n
-    for p in range(len(order)):
-        if size == stop:
-            break
-        workspace.found.ids[size] = order[p]
-        size += workspace.eligible[order[p]]
-    return size
-
-
-def rounded(scores: np.ndarray) -> np.ndarray:
+def rounded(scores: NDArray[np.float64]) -> NDArray[np.float64]:
     """`round_score` of each."""
     result = np.empty(len(scores))
     _round_scores(scores, result)
@@ -124,18 +108,20 @@ def rounded(scores: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _round_scores(scores: np.ndarray, result: np.ndarray) -> None:
+def _round_scores(scores: NDArray[np.floating], result: NDArray[np.float64]) -> None:
     for p in range(len(scores)):
         result[p] = round_score(scores[p])
 
 
-def best_first(scores: np.ndarray, candidates: Candidates) -> np.ndarray:
+def best_first(scores: NDArray[np.floating], candidates: Candidates) -> NDArray[np.uint32]:
     """The common candidates that have a score above -inf, in ranking order."""
     order = np.argsort(-rounded(scores), kind="stable")
     return order[(candidates.common & (scores > -np.inf))[order]].astype(np.uint32)
 
 
-def rank_rows(scores: np.ndarray, users: np.ndarray, candidates: Candidates, n: int) -> Lists:
+def rank_rows(
+    scores: NDArray[np.floating], users: NDArray[np.int64], candidates: Candidates, n: int
+) -> Lists:
     """Rank one row of `scores` for each user. Items that score -inf are left out."""
     lists = empty_lists(len(users), n)
     _rank_rows(
@@ -161,19 +147,54 @@ def _rank_rows(
 
 
 def rank_shared(
-    users: np.ndarray, scores: np.ndarray, order: np.ndarray, candidates: Candidates, n: int
+    users: NDArray[np.int64],
+    scores: NDArray[np.floating],
+    order: NDArray[np.uint32],
+    candidates: Candidates,
+    n: int,
 ) -> Lists:
     """Rank the same `scores` for every user. `order` is `best_first` of them."""
+    common, indptr, items, added = candidates
+    if added:
+        own = Csr(indptr, items, scores[items].astype(float), len(common))
+        return rank_sparse(users, own, candidates, n)
     lists = empty_lists(len(users), n)
-    _rank_shared(users, scores, order, candidates, workspace_for(candidates), lists)
+    _rank_shared(users, rounded(scores), order, candidates, common.copy(), lists)
     return lists
 
 
 @kernel
 def _rank_shared(
-    users: np.ndarray,
-    scores: np.ndarray,
-    order: np.ndarray,
+    users: NDArray[np.int64],
+    scores: NDArray[np.float64],
+    order: NDArray[np.uint32],
+    candidates: Candidates,
+    eligible: NDArray[np.bool_],
+    lists: Lists,
+) -> None:
+    for u in range(len(users)):
+        enter(candidates, users[u], eligible)
+        rank = 0
+        for item in order:
+            if rank == lists.items.shape[1]:
+                break
+            if eligible[item]:
+                lists.items[u, rank], lists.scores[u, rank] = item, scores[item]
+                rank += 1
+        leave(candidates, users[u], eligible)
+
+
+def rank_sparse(users: NDArray[np.int64], scores: Csr, candidates: Candidates, n: int) -> Lists:
+    """Rank the items in each user's row of `scores`, and no others."""
+    lists = empty_lists(len(users), n)
+    _rank_sparse(users, scores.as_float64(), candidates, workspace_for(candidates), lists)
+    return lists
+
+
+@kernel
+def _rank_sparse(
+    users: NDArray[np.int64],
+    scores: Csr,
     candidates: Candidates,
     workspace: Workspace,
     lists: Lists,
@@ -181,55 +202,25 @@ def _rank_shared(
     for u in range(len(users)):
         enter(candidates, users[u], workspace.eligible)
         size = signed(0)
-        for p in range(
-            add_leading(candidates, users[u], order, lists.items.shape[1], workspace, size)
-        ):
-            item = workspace.found.ids[p]
-            workspace.found.ids[size], workspace.found.keys[size] = item, scores[item]
-            size += scores[item] > -np.inf
-        write_list(workspace, size, lists.items[u], lists.scores[u])
-        leave(candidates, users[u], workspace.eligible)
-
-
-def rank_sparse(users: np.ndarray, scores: Csr, candidates: Candidates, n: int) -> Lists:
-    """Rank the items in each user's row of `scores`, and no others."""
-    lists = empty_lists(len(users), n)
-    _rank_sparse(users, scores, candidates, workspace_for(candidates), lists)
-    return lists
-
-
-@kernel
-def _rank_sparse(
-    users: np.ndarray, scores: Csr, candidates: Candidates, workspace: Workspace, lists: Lists
-) -> None:
-    for u in range(len(users)):
-        enter(candidates, users[u], workspace.eligible)
-        size = signed(0)
         for p in range(scores.indptr[users[u]], scores.indptr[users[u] + 1]):
-            workspace.found.ids[size], workspace.found.keys[size] = (
-                scores.indices[p],
-                scores.data[p],
-            )
-            size += workspace.eligible[scores.indices[p]]
+            item, score = scores.indices[p], scores.data[p]
+            if workspace.eligible[item] and score > -np.inf:
+                workspace.found.ids[size], workspace.found.keys[size] = item, score
+                size += 1
         write_list(workspace, size, lists.items[u], lists.scores[u])
         leave(candidates, users[u], workspace.eligible)
 
 
 def merged(one: Lists, other: Lists) -> Lists:
     """The best of each user's two lists, which have no item in common."""
-    items, scores = (np.hstack(field) for field in zip(one, other))
-    listed = items != NO_ITEM
-    rows = Csr(indptr_of(listed.sum(axis=1)), items[listed].view(np.uint32), scores[listed], 0)
-    best, lists = (
-        best_of_rows(rows, one.items.shape[1], ordered=True),
-        empty_lists(*one.items.shape),
-    )
-    filled = np.arange(one.items.shape[1]) < best.lengths[:, None]
-    lists.items[filled], lists.scores[filled] = best.indices, best.data
-    return lists
+    (height, n), (items, scores) = one.items.shape, map(np.hstack, zip(one, other))
+    size, indptr = int(items.max(initial=0)) + 1, np.arange(height + 1) * 2 * n
+    rows = Csr(indptr, np.maximum(items, 0).ravel().astype(np.uint32), scores.ravel(), size)
+    everything = Candidates(np.ones(size, bool), 0 * indptr, rows.indices[:0], False)
+    return rank_sparse(np.arange(height), rows, everything, n)
 
 
-def rank_randomly(users: np.ndarray, seed: int, candidates: Candidates, n: int) -> Lists:
+def rank_randomly(users: NDArray[np.int64], seed: int, candidates: Candidates, n: int) -> Lists:
     """The start of a seeded shuffle of each user's candidates, scored 1 / rank."""
     lists = empty_lists(len(users), n)
     common = np.flatnonzero(candidates.common).astype(np.uint32)
@@ -239,9 +230,9 @@ def rank_randomly(users: np.ndarray, seed: int, candidates: Candidates, n: int) 
 
 @kernel
 def _rank_randomly(
-    users: np.ndarray,
+    users: NDArray[np.int64],
     seed: int,
-    common: np.ndarray,
+    common: NDArray[np.uint32],
     candidates: Candidates,
     workspace: Workspace,
     lists: Lists,
@@ -249,10 +240,11 @@ def _rank_randomly(
     swaps = workspace.scratch.ids
     for u in range(len(users)):
         enter(candidates, users[u], workspace.eligible)
-        deck = common
+        deck, start = common, candidates.indptr[users[u]]
         if candidates.added:
-            size = add_leading(candidates, users[u], common, len(deck), workspace, signed(0))
-            deck = workspace.found.ids[:size]
+            deck = workspace.found.ids[: candidates.indptr[users[u] + 1] - start]
+            for p in range(len(deck)):
+                deck[p] = candidates.exceptions[start + p]
         drawn = rank = 0
         while drawn < len(deck) and rank < lists.items.shape[1]:
             other = drawn + draw(seed, (users[u] << 32) + drawn, len(deck) - drawn)
@@ -264,34 +256,3 @@ def _rank_randomly(
         for p in range(drawn - 1, -1, -1):  # The next user starts from the same deck.
             deck[p], deck[swaps[p]] = deck[swaps[p]], deck[p]
         leave(candidates, users[u], workspace.eligible)
-
-
-def find_entries(lists: np.ndarray, users: np.ndarray, rows: Csr) -> tuple[np.ndarray, np.ndarray]:
-    """The flat places in `lists` whose item has a value above 0 in its user's row; those values."""
-    size = min(lists.size, len(rows.indices)) + 1
-    places, values = np.empty(size, np.int64), np.empty(size)
-    found = _find_entries(lists, users, rows, np.zeros(rows.width + 1), places, values)
-    return places[:found], values[:found]
-
-
-@kernel
-def _find_entries(
-    lists: np.ndarray,
-    users: np.ndarray,
-    rows: Csr,
-    by_item: np.ndarray,
-    places: np.ndarray,
-    values: np.ndarray,
-) -> int:
-    found = 0
-    for u in range(len(users)):
-        start, stop = unsigned(rows.indptr[users[u]]), unsigned(rows.indptr[users[u] + 1])
-        for p in range(start, stop):
-            by_item[rows.indices[p]] = rows.data[p]
-        for rank in range(lists.shape[1]):
-            value = by_item[lists[u, rank]]  # NO_ITEM reads the extra last slot.
-            places[found], values[found] = u * lists.shape[1] + rank, value
-            found += value > 0
-        for p in range(start, stop):
-            by_item[rows.indices[p]] = 0
-    return found

@@ -16,7 +16,7 @@ class Csr(NamedTuple):
     indptr: NDArray[np.int64]
     """64 bits, so that the number of entries can pass 2**31."""
     indices: NDArray[np.uint32]
-    data: NDArray[np.floating]
+    data: NDArray[Any]
     width: int
 
     @property
@@ -24,14 +24,14 @@ class Csr(NamedTuple):
         return len(self.indptr) - 1
 
     @property
-    def lengths(self) -> np.ndarray:
+    def lengths(self) -> NDArray[np.int64]:
         return np.diff(self.indptr)
 
-    def row_indices(self) -> np.ndarray:
+    def row_indices(self) -> NDArray[np.uint32]:
         """The row of each entry."""
         return np.repeat(np.arange(self.height, dtype=np.uint32), self.lengths)
 
-    def with_data(self, values: np.ndarray) -> "Csr":
+    def with_data(self, values: NDArray[Any]) -> "Csr":
         return self._replace(data=values)
 
     def as_float64(self) -> "Csr":
@@ -50,7 +50,7 @@ class Csr(NamedTuple):
         return csr_array(parts, shape=(self.height, self.width))
 
 
-def indptr_of(lengths: np.ndarray) -> np.ndarray:
+def indptr_of(lengths: NDArray[np.integer]) -> NDArray[np.int64]:
     starts = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=starts[1:])
     return starts
@@ -74,7 +74,9 @@ def _shares(rows: Csr) -> list[tuple[int, int]]:
     return list(pairwise([0, *inside.tolist(), rows.height]))
 
 
-def row_sums(rows: Csr, squared: bool = False, by_column: np.ndarray | None = None) -> np.ndarray:
+def row_sums(
+    rows: Csr, squared: bool = False, by_column: NDArray[np.float64] | None = None
+) -> NDArray[np.float64]:
     """For each row, the sum of its values (or their squares), each times `by_column[column]`."""
     sums = np.empty(rows.height)
     factors = np.empty(0) if by_column is None else by_column
@@ -84,7 +86,12 @@ def row_sums(rows: Csr, squared: bool = False, by_column: np.ndarray | None = No
 
 @kernel
 def _row_sums(
-    rows: Csr, first: int, last: int, squared: bool, factors: np.ndarray, sums: np.ndarray
+    rows: Csr,
+    first: int,
+    last: int,
+    squared: bool,
+    factors: NDArray[np.float64],
+    sums: NDArray[np.float64],
 ) -> None:
     for row in range(first, last):
         total = 0.0
@@ -95,21 +102,24 @@ def _row_sums(
         sums[row] = total
 
 
-def sums_over_entries(rows: Csr, by_column: np.ndarray) -> np.ndarray:
+def sums_over_entries(rows: Csr, by_column: NDArray[Any]) -> NDArray[np.float64]:
     """For each row, the sum of `by_column` over its entries, whatever their values."""
     sums, table = np.empty(rows.height), by_column.astype(float)
-    threads.each(lambda share: _sums_over_entries(*rows[:2], *share, table, sums), _shares(rows))
+    threads.each(
+        lambda share: _sums_over_entries(rows.indptr, rows.indices, *share, table, sums),
+        _shares(rows),
+    )
     return sums
 
 
 @kernel
 def _sums_over_entries(
-    starts: np.ndarray,
-    columns: np.ndarray,
+    starts: NDArray[np.int64],
+    columns: NDArray[np.uint32],
     first: int,
     last: int,
-    table: np.ndarray,
-    sums: np.ndarray,
+    table: NDArray[np.float64],
+    sums: NDArray[np.float64],
 ) -> None:
     for row in range(first, last):
         total = 0.0
@@ -118,7 +128,9 @@ def _sums_over_entries(
         sums[row] = total
 
 
-def totals(keys: np.ndarray, size: int, values: np.ndarray | None = None) -> np.ndarray:
+def totals(
+    keys: NDArray[np.integer], size: int, values: NDArray[np.floating] | None = None
+) -> NDArray[Any]:
     """`np.bincount`, without its 8-byte copies of both arguments."""
     sums = np.zeros(size)
     _totals(keys, np.empty(0, np.float32) if values is None else values, sums)
@@ -126,32 +138,23 @@ def totals(keys: np.ndarray, size: int, values: np.ndarray | None = None) -> np.
 
 
 @kernel
-def _totals(keys: np.ndarray, values: np.ndarray, sums: np.ndarray) -> None:
+def _totals(
+    keys: NDArray[np.integer], values: NDArray[np.floating], sums: NDArray[np.float64]
+) -> None:
     for p in range(len(keys)):
         sums[keys[p]] += values[p] if len(values) else 1.0
 
 
-def gather(table: np.ndarray, keys: np.ndarray, out: np.ndarray) -> np.ndarray:
-    """`np.take`, without its 8-byte copy of the keys."""
-    _gather(table, keys, out)
-    return out
-
-
 @kernel
-def _gather(table: np.ndarray, keys: np.ndarray, out: np.ndarray) -> None:
-    for p in range(len(keys)):
-        out[p] = table[keys[p]]
+def scale_rows(rows: Csr, factors: NDArray[np.float64]) -> None:
+    """Multiply each row by its factor, in place."""
+    for row in range(len(factors)):
+        factor = factors[row]
+        for p in range(unsigned(rows.indptr[row]), unsigned(rows.indptr[row + 1])):
+            rows.data[p] *= factor
 
 
-@kernel
-def mark(keys: np.ndarray, present: np.ndarray) -> None:
-    """`present[keys] = True`, which several threads may do at once."""
-    for p in range(len(keys)):
-        if not present[keys[p]]:  # Writing again would take the cache line from the other threads.
-            present[keys[p]] = True
-
-
-def select(rows: Csr, keep: np.ndarray) -> Csr:
+def select(rows: Csr, keep: NDArray[np.bool_]) -> Csr:
     """The entries that the mask `keep` marks."""
     size = int(np.count_nonzero(keep))
     columns, values = np.empty(size + 1, np.uint32), np.empty(size + 1, rows.data.dtype)
@@ -161,7 +164,7 @@ def select(rows: Csr, keep: np.ndarray) -> Csr:
 
 
 @kernel
-def _select(rows: Csr, keep: np.ndarray, kept: Csr) -> None:
+def _select(rows: Csr, keep: NDArray[np.bool_], kept: Csr) -> None:
     size = unsigned(0)
     for row in range(len(rows.indptr) - 1):
         for p in range(unsigned(rows.indptr[row]), unsigned(rows.indptr[row + 1])):
@@ -185,7 +188,7 @@ def transpose(rows: Csr) -> Csr:
 
 
 @kernel
-def _scatter(rows: Csr, first: int, last: int, cursors: np.ndarray, result: Csr) -> None:
+def _scatter(rows: Csr, first: int, last: int, cursors: NDArray[np.int64], result: Csr) -> None:
     for row in range(first, last):
         for p in range(unsigned(rows.indptr[row]), unsigned(rows.indptr[row + 1])):
             place = unsigned(cursors[rows.indices[p]])
@@ -194,7 +197,7 @@ def _scatter(rows: Csr, first: int, last: int, cursors: np.ndarray, result: Csr)
             result.data[place] = rows.data[p]
 
 
-def take_rows(rows: Csr, chosen: np.ndarray) -> Csr:
+def take_rows(rows: Csr, chosen: NDArray[np.integer]) -> Csr:
     lengths = rows.indptr[chosen + 1] - rows.indptr[chosen]
     starts = indptr_of(lengths)
     entries = np.arange(starts[-1]) + np.repeat(rows.indptr[chosen] - starts[:-1], lengths)

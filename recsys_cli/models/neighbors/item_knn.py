@@ -22,7 +22,7 @@ from recsys_cli.data.feedback import Feedback
 from recsys_cli.evaluation.task import Query
 from recsys_cli.kernels.ranking import Lists, merged
 from recsys_cli.kernels.scoring import ScoringSpec, in_stages
-from recsys_cli.kernels.sparse import Csr, row_sums, take_rows, values_at
+from recsys_cli.kernels.sparse import Csr, row_sums, scale_rows, take_rows, values_at
 from recsys_cli.models.fitted import Explanation, Fitted
 from recsys_cli.models.item_weights import ItemWeights, rank_sparse_product
 from recsys_cli.models.neighbors import knn
@@ -124,9 +124,7 @@ class _WeightSource:
             graph = graphs.pop(0)
             if similarity.kind == "probabilistic" and self.target_factors is not None:
                 # A normalised score has this factor in both A and Z, where it cancels.
-                graph = graph.with_data(
-                    graph.data * np.repeat(self.target_factors[rows], graph.lengths)
-                )
+                scale_rows(graph, self.target_factors[rows])
             graph = in_stages(graph, spec.cuts, reverse=not self.of_profile)
             yield graph
 

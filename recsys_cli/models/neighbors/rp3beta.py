@@ -14,8 +14,8 @@ from pydantic import Field
 from recsys_cli.data.feedback import Weights
 from recsys_cli.kernels.cooccurrence import build_index
 from recsys_cli.kernels.neighbors import Weighting, stack_weightings
-from recsys_cli.kernels.selection import best_of_rows
-from recsys_cli.kernels.sparse import Csr, row_sums, transpose
+from recsys_cli.kernels.selection import best_of_columns
+from recsys_cli.kernels.sparse import row_sums, scale_rows
 from recsys_cli.models.base import NeighborCount, Weighted
 from recsys_cli.models.item_weights import ItemWeights
 from recsys_cli.models.neighbors.search import PAIR_BYTES, NeighborSearch, at_most
@@ -58,14 +58,8 @@ class Rp3Beta(Weighted):
         search = NeighborSearch(index, stack_weightings(index, [weighting], [k]), (False,))
         (weights,) = search.graphs(train.work)
         if self.normalized:
-            weights = weights.with_data(
-                weights.data / np.repeat(row_sums(weights), weights.lengths)
-            )
-        return ItemWeights(_best_of_columns(weights, k))
+            scale_rows(weights, 1 / np.where(weights.lengths, row_sums(weights), 1))
+        return ItemWeights(best_of_columns(weights, k))
 
     def working_memory(self, users: int, items: int, ratings: int) -> float:
         return 32 * ratings + PAIR_BYTES * items * at_most(self.k, items)
-
-
-def _best_of_columns(weights: Csr, k: int) -> Csr:
-    return transpose(best_of_rows(transpose(weights), k))

@@ -78,9 +78,8 @@ class Space:
             rows = transpose(rows)
         return _centred(rows) if self.source == "pearson" else rows
 
-    def weighting(self, similarity: Similarity, rows: Csr | None = None) -> Weighting:
+    def weighting(self, similarity: Similarity, rows: Csr) -> Weighting:
         """w(a,b) for each a of an index's `rows`. All sums are in units of the index's step."""
-        rows = rows or self.index.rows
         kind, step, known = similarity.kind, self.index.step, rows is self.index.rows
         mu, shrinkage = similarity.mu / step, similarity.shrinkage / step / step
         if kind == "dot":
