@@ -41,8 +41,8 @@ KNN = [
 SETTINGS = [
     *KNN,
     {"model": "rp3beta", "k": "all", "alpha": 0.7, "beta": 0.4, "weights": "graded"},
-    {"model": "rp3beta", "k": 6},
-    {"model": "rp3beta", "k": 4, "alpha": 1, "beta": 0, "normalized": False},
+    {"model": "rp3beta", "k": 6, "normalized": True},
+    {"model": "rp3beta", "k": 4, "alpha": 1, "beta": 0},
     {"model": "rp3beta", "k": 3, "alpha": 0, "beta": 0.5, "weights": "log"},
 ]
 

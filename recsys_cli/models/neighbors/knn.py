@@ -14,7 +14,13 @@ from recsys_cli.kernels.ranking import Lists
 from recsys_cli.kernels.scoring import ScoringSpec
 from recsys_cli.kernels.sparse import Csr
 from recsys_cli.models.base import Amount, NeighborCount, Weighted
-from recsys_cli.models.neighbors.search import PAIR_BYTES, NeighborSearch, at_most, search_memory
+from recsys_cli.models.neighbors.search import (
+    PAIR_BYTES,
+    NeighborSearch,
+    at_most,
+    likely_pairs,
+    search_memory,
+)
 from recsys_cli.models.neighbors.similarity import (
     Side,
     Similarity,
@@ -69,6 +75,7 @@ class Knn(Weighted):
         "k": [5, 10, 20, 35, 50, 75, 100, 150, 200, 300, 500, 800],
         "similarity": ["cosine", "asymmetric", "jaccard"],
         "shrinkage": {"from": 0.1, "to": 1000, "log": True},
+        "mu": {"from": 1, "to": 10_000, "log": True},
         "asymmetry": {"from": 0.0, "to": 1.0},
         "term_weighting": ["none", "tf-idf", "bm25"],
         "neighbors_of": ["target", "profile"],
@@ -109,7 +116,7 @@ class Knn(Weighted):
     def rank_family(cls, models: Sequence[Self], train: Training, query: Query) -> list[Lists]:
         """G is summed once for several similarities, and each is searched once for all its k."""
         space = Space(train.feedback, cls.side, models[0].measure.source)
-        lists: dict[Self, Lists] = {}
+        lists: dict[Knn, Lists] = {}
         for batch in _batches(models, space.index.reach):
             search, specs = _prepare(batch, space, train.feedback)
             found = models[0].rank_batch(search, specs, train, query)
@@ -132,30 +139,32 @@ class Knn(Weighted):
 
     @classmethod
     def family_memory(cls, models: Sequence[Self], users: int, items: int, ratings: int) -> float:
-        size, first = users if cls.side == "user" else items, models[0]
-        k = {model.measure: 0 for model in models}
-        for model in models:
-            k[model.measure] = max(k[model.measure], at_most(model.k, size))
-        searched = sorted(k.values())[-SIMILARITIES_AT_ONCE:]
-        pairs = min(size * sum(searched), PAIRS_AT_ONCE) if first.keeps_neighbors else 0
-        if first.of_profile:
-            pairs = max(pairs, size * searched[-1])
+        size, across = (users, items) if cls.side == "user" else (items, users)
+        first, groups = models[0], _groups(models, size)
+        largest_k = sorted(k for k, _ in groups)[-SIMILARITIES_AT_ONCE:]
+        pairs = [likely_pairs(size, across, ratings, k) for k in largest_k]
+        kept = min(sum(pairs), PAIRS_AT_ONCE) if first.keeps_neighbors else 0
+        kept = max(kept, pairs[-1]) if first.of_profile else kept
         copies = 8 * ratings * (1 if first.measure.source == "none" else 4)
-        weightings = SIMILARITY_BYTES * size * len(searched)
+        weightings = SIMILARITY_BYTES * size * len(pairs)
         # Each thread also holds the candidates of one block of rows.
-        blocks = min(threads.count() * BLOCK_BYTES, PAIR_BYTES * size * sum(searched))
-        return search_memory(ratings) + copies + weightings + blocks + PAIR_BYTES * pairs
+        blocks = min(threads.count() * BLOCK_BYTES, PAIR_BYTES * sum(pairs))
+        return search_memory(ratings) + copies + weightings + blocks + PAIR_BYTES * kept
 
 
-def _batches(models: Sequence[Knn], reach: NDArray[np.int64]) -> Iterator[list[list[Any]]]:
-    """The models grouped by similarity, with as many groups at a time as one search may serve."""
+def _groups(models: Sequence[Knn], size: int) -> list[tuple[int, list[Knn]]]:
+    """The models of each similarity, with their largest k."""
     groups: dict[Similarity, list[Knn]] = {}
     for model in models:
         groups.setdefault(model.measure, []).append(model)
+    return [(max(at_most(one.k, size) for one in group), group) for group in groups.values()]
+
+
+def _batches(models: Sequence[Knn], reach: NDArray[np.int64]) -> Iterator[list[list[Knn]]]:
+    """As many groups at a time as one search may serve."""
     batch: list[list[Knn]] = []
     total = 0
-    for group in groups.values():
-        k = max(at_most(model.k, len(reach)) for model in group)
+    for k, group in _groups(models, len(reach)):
         pairs = np.minimum(reach, k).sum() if group[0].keeps_neighbors else 0
         if batch and (len(batch) == SIMILARITIES_AT_ONCE or total + pairs > PAIRS_AT_ONCE):
             yield batch

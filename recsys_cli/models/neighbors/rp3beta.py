@@ -18,7 +18,7 @@ from recsys_cli.kernels.selection import best_of_columns
 from recsys_cli.kernels.sparse import row_sums, scale_rows
 from recsys_cli.models.base import NeighborCount, Weighted
 from recsys_cli.models.item_weights import ItemWeights
-from recsys_cli.models.neighbors.search import PAIR_BYTES, NeighborSearch, at_most
+from recsys_cli.models.neighbors.search import PAIR_BYTES, NeighborSearch, at_most, likely_pairs
 from recsys_cli.models.training import Training
 
 
@@ -28,13 +28,13 @@ class Rp3Beta(Weighted):
     name = "rp3beta"
     weights: Weights = "binary"
     """What the model sees of r = max(rating - threshold, 0): r, 1 where r > 0, or ln(1 + r)."""
-    k: NeighborCount = 100
+    k: NeighborCount = 400
     """The most weights that an item keeps towards others, and from others; or `all`."""
-    alpha: float = Field(1, ge=0, le=5)
+    alpha: float = Field(0.7, ge=0, le=5)
     """The probability of each step is raised to this power."""
-    beta: float = Field(0.2, ge=0, le=5)
+    beta: float = Field(0.25, ge=0, le=5)
     """Weights are divided by the target's number of users to this power."""
-    normalized: bool = True
+    normalized: bool = False
     """Scale the weights from each item to sum 1."""
 
     search_space = {
@@ -44,6 +44,9 @@ class Rp3Beta(Weighted):
         "normalized": [True, False],
     }
     symbols = {"alpha": "α", "beta": "β"}
+
+    def family_name(self) -> str:
+        return "RP3beta"
 
     def fit(self, train: Training) -> ItemWeights:
         feedback, k = train.feedback, at_most(self.k, train.feedback.user_items.width)
@@ -62,4 +65,6 @@ class Rp3Beta(Weighted):
         return ItemWeights(best_of_columns(weights, k))
 
     def working_memory(self, users: int, items: int, ratings: int) -> float:
-        return 32 * ratings + PAIR_BYTES * items * at_most(self.k, items)
+        return 32 * ratings + PAIR_BYTES * likely_pairs(
+            items, users, ratings, at_most(self.k, items)
+        )

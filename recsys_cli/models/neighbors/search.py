@@ -33,6 +33,11 @@ def search_memory(ratings: int) -> float:
     return min(DENSE_BYTES, 12 * ratings) + 10 * ratings
 
 
+def likely_pairs(rows: int, columns: int, ratings: int, k: int) -> float:
+    """About how many neighbours all rows have, if some columns are much fuller than the mean."""
+    return min(rows * k, 10 * ratings**2 / columns)
+
+
 @dataclass(frozen=True)
 class NeighborSearch:
     """Finds each row's k others b with G(a,b) > 0 and the largest w(a,b), for several w at once.
