@@ -80,6 +80,12 @@ def test_every_automatic_space_can_be_searched(kind):
     assert run(results.folder / "best.yaml").metrics.equals(results.metrics)
 
 
+def test_the_first_trial_takes_the_stated_parameters():
+    space = {"weights": ["graded", "log", "binary"]} | EASE["grid"]
+    results = search(tpe(3, {"A": {"model": "ease", "regularization": 7, "grid": space}}))
+    assert results.manifest["grids"]["A"]["points"][0] == {"weights": "binary", "regularization": 7}
+
+
 def test_each_trial_takes_the_free_parameters_along():
     grid = search(tpe()).manifest["grids"]["KNN"]
     (trials,) = grid["trials"]

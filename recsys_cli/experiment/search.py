@@ -42,23 +42,25 @@ class Search:
 
 class SampledSearch(Search):
     """Optuna chooses each trial. A trial tries all values of the free parameters, and scores as
-    the best of them. The first trials are the same whatever the budget."""
+    the best of them. The first takes the stated parameters where the space holds them, and the
+    first trials are the same whatever the budget."""
 
     def __init__(
-        self, grid: Grid, method: str, budget: int, seed: int, fits: Callable[[Point], bool]
+        self, entry: Entry, grid: Grid, budget: int, seed: int, fits: Callable[[Point], bool]
     ) -> None:
         import optuna
 
         super().__init__(grid)
-        self._method, self._budget, self._fits = method, budget, fits
+        self._method, self._budget, self._fits = entry.method, budget, fits
         seed = seed_from(seed, "tuning") % 2**32
         sampler: Any = optuna.samplers.RandomSampler(seed)
         with _quiet():
-            if method == "tpe":
+            if entry.method == "tpe":
                 sampler = optuna.samplers.TPESampler(
                     n_startup_trials=RANDOM_TRIALS, seed=seed, multivariate=True, constant_liar=True
                 )
             self._study = optuna.create_study(direction="maximize", sampler=sampler)
+            self._study.enqueue_trial(self._as_drawn(entry.model.resolved()))
         self._waiting: list[tuple[Any, list[str]]] = []
 
     def ask(self) -> list[Point]:
@@ -96,9 +98,26 @@ class SampledSearch(Search):
             )
             return tidy(min(max(value, axis.start), axis.to))
         if is_numeric(axis):  # TPE can use the order of numbers.
-            ordered = sorted(axis, key=lambda value: math.inf if value == "all" else value)
-            return ordered[trial.suggest_int(key, 0, len(axis) - 1)]
+            return _ordered(axis)[trial.suggest_int(key, 0, len(axis) - 1)]
         return axis[trial.suggest_categorical(key, range(len(axis)))]
+
+    def _as_drawn(self, values: dict[str, Any]) -> dict[str, Any]:
+        """What `_draw` must be told to give these values, for those that it can give."""
+        drawn = {}
+        for key, axis in self.grid.axes.items():
+            value = values.get(key)
+            if isinstance(axis, Range):
+                if isinstance(value, int | float) and axis.start <= value <= axis.to:
+                    drawn[key] = value
+            elif value in axis:
+                drawn[key] = _ordered(axis).index(value)
+        return drawn
+
+
+def _ordered(values: list[Any]) -> list[Any]:
+    if not is_numeric(values):
+        return values
+    return sorted(values, key=lambda value: math.inf if value == "all" else value)
 
 
 @contextmanager
@@ -121,4 +140,4 @@ def search_for(entry: Entry, budget: int, seed: int, fits: Callable[[Point], boo
     assert entry.grid
     if entry.method == "grid":
         return Search(entry.grid)
-    return SampledSearch(entry.grid, entry.method, budget, seed, fits)
+    return SampledSearch(entry, entry.grid, budget, seed, fits)
