@@ -8,10 +8,11 @@ from matplotlib import style
 
 from recsys_cli.results.figures.chart import Chart, Picture
 from recsys_cli.results.figures.layout import compose
-from recsys_cli.results.figures.text import LARGER, SIZE
+from recsys_cli.results.figures.text import FONTS, LARGER, SIZE
 
 STYLE: Any = {
-    "font.family": ["STIXGeneral", "DejaVu Sans"],
+    "font.family": FONTS,
+    "text.hinting": "no_hinting",  # Text is then as wide in a PNG as it was measured.
     "mathtext.fontset": "stix",
     "font.size": SIZE * LARGER,
     "axes.titley": 1,  # A fixed place, which matplotlib then need not compute.

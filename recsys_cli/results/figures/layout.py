@@ -58,6 +58,9 @@ def compose(chart: Chart, width: float, dpi: int) -> Figure:
     # A name that all panels have for an axis stands once, beside them all.
     x_name = _common([drawing.x_name for drawing in drawings], width)
     y_name = _common([d.y_name for d in drawings], row_count * drawings[0].height + 0.4)
+    for upper, lower in zip(drawings, drawings[columns:]):
+        if x_name and upper.x_axis is not None and upper.x_axis == lower.x_axis:
+            upper.hide_x_labels()
     rows = [
         _row(chart, drawings[start : start + columns], x_name, y_name)
         for start in range(0, len(drawings), columns)

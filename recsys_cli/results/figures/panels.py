@@ -55,6 +55,8 @@ class PanelDrawing:
         scale = named_scale(panel.categories, names) if names else numeric_scale(panel, length)
         self.handles = self._series(scale.place)
         across, upward = self._set_axes(scale, rows, length, crowded and not self.sideways)
+        self.x_axis = None if panel.categories else (scale.limits, across)
+        """Equal for panels whose x axes are the same numbers."""
         self.y_axis = (panel.y_range, upward) if panel.y_range or self.sideways else None
         """Equal for panels whose y axes are the same."""
         self.left, self.below = widest(upward) + _TICK, tallest(across) + _TICK
@@ -62,6 +64,10 @@ class PanelDrawing:
             reach = [0.71 * (widest([name]) + tallest([name])) for name in across]
             self.below = max(reach) + _TICK
             self.left = max(self.left, *(r - (n + 0.5) * slot for n, r in enumerate(reach)))
+
+    def hide_x_labels(self) -> None:
+        self.axes.tick_params(labelbottom=False)
+        self.below = _TICK / 2
 
     def hide_y_labels(self) -> None:
         self.axes.tick_params(labelleft=False)

@@ -11,6 +11,8 @@ from matplotlib.textpath import text_to_path
 
 from recsys_cli.results import maths
 
+FONTS = ["STIXGeneral", "DejaVu Sans"]
+"""Both come with matplotlib. The second serves for letters that the first lacks."""
 SIZE = 8
 """The size of ticks and legends, in points."""
 LARGER = 1.125
@@ -30,7 +32,9 @@ def markup(text: str, inches: float = 7) -> str:
     formulas = {_PRIVATE + n: f"${part.tex}$" for n, part in enumerate(parts) if part.tex}
     whole = "".join(chr(_PRIVATE + n) if part.tex else part.text for n, part in enumerate(parts))
     longest_word = max(map(len, whole.split()), default=1)
-    letter = widest([whole.replace("$", "S")]) / max([1, *map(len, whole.splitlines())])
+    letter = widest([whole.translate(dict.fromkeys([*formulas, ord("$")], "M"))]) / max(
+        [1, *map(len, whole.splitlines())]
+    )
     letters = max(int(inches / (letter or 1)), min(longest_word, _LONGEST_WORD))
     lines = [line for part in whole.splitlines() for line in textwrap.wrap(part, letters)]
     if len(lines) > _MAX_LINES:  # Long names often differ only at their ends.
@@ -53,7 +57,7 @@ def widest(markups: Iterable[str]) -> float:
 
 @lru_cache(4096)
 def _width(line: str) -> float:
-    font = FontProperties(size=SIZE)
+    font = FontProperties(FONTS, size=SIZE, math_fontfamily="stix")
     return text_to_path.get_text_width_height_descent(line, font, is_math_text(line))[0] / 72
 
 
