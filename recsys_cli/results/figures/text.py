@@ -57,7 +57,7 @@ def widest(markups: Iterable[str]) -> float:
 
 @lru_cache(4096)
 def _width(line: str) -> float:
-    font = FontProperties(FONTS, size=SIZE, math_fontfamily="stix")
+    font = FontProperties(family=FONTS, size=SIZE, math_fontfamily="stix")
     return text_to_path.get_text_width_height_descent(line, font, is_math_text(line))[0] / 72
 
 
