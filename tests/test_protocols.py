@@ -149,7 +149,8 @@ def test_a_sample_depends_on_the_seed_the_split_and_the_user_alone(monkeypatch):
 def test_samples_follow_successive_draws_without_replacement(weights):
     rated = np.zeros((6000, 5))
     rated[:, 0] = 1
-    samples = sample_unrated(np.arange(6000), interactions(rated).ratings, np.array(weights), 2, 0)
+    rows = interactions(rated).ratings
+    samples = sample_unrated(np.arange(6000), rows, rows, np.array(weights), 2, 0)
     counts, total = Counter(map(tuple, samples.tolist())), sum(weights[1:])
     for a, b in permutations(range(1, 5), 2):
         expected = 6000 * weights[a] / total * weights[b] / (total - weights[a])

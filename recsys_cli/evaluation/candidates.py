@@ -85,7 +85,7 @@ def _per_user(
 def _sampled(
     split: Split, seen: Interactions, users: Numbers, size: int, by: str, seed: int
 ) -> Csr:
-    rated, width = seen.plus(split.test).ratings, seen.shape[1]
+    test, width = split.test.ratings, seen.shape[1]
     size, weights = min(size, width), np.ones(width, np.int64)
     if by == "popularity":
         weights = totals(split.train.ratings.indices, width)
@@ -93,11 +93,11 @@ def _sampled(
     memory.require(8.0 * len(users) * size, what, "Sample fewer, or use `all-items`.")
 
     def others(block: Numbers) -> Numbers:
-        samples = sample_unrated(block, rated, weights, size, seed)
+        samples = sample_unrated(block, seen.ratings, test, weights, size, seed)
         return (samples + np.arange(len(block))[:, None] * width)[samples >= 0]
 
     count = min(len(users) * size // max(SAMPLES_AT_ONCE, width) + 1, len(users))
-    return _with_test_items(split.test.ratings, users, np.array_split(users, count), others)
+    return _with_test_items(test, users, np.array_split(users, count), others)
 
 
 def _with_test_items(
@@ -110,8 +110,9 @@ def _with_test_items(
 
     def united(block: Numbers) -> tuple[Numbers, NDArray[np.uint32]]:
         keys = np.sort(np.append(pair_keys(take_rows(test, block)), others(block)))
-        rows, items = np.divmod(keys[np.diff(keys, prepend=-1) > 0], test.width)
-        return np.bincount(rows, minlength=len(block)), items.astype(np.uint32)
+        keys, offsets = keys[np.diff(keys, prepend=-1) > 0], np.arange(len(block) + 1) * test.width
+        counts = np.diff(np.searchsorted(keys, offsets))
+        return counts, (keys - np.repeat(offsets[:-1], counts)).astype(np.uint32)
 
     counts, items = map(np.concatenate, zip(*threads.imap(united, blocks)))
     lengths = np.zeros(test.height, np.int64)
