@@ -50,6 +50,8 @@ def places_of(ids: pa.Array, among: pa.Array) -> NDArray[np.int64]:
     """The index of each id in `among`, or -1."""
     import pyarrow.compute as pc
 
+    if isinstance(ids, pa.DictionaryArray):
+        return places_of(ids.dictionary, among)[ids.indices.to_numpy()]
     return np.asarray(pc.index_in(ids, among).fill_null(-1), np.int64)
 
 

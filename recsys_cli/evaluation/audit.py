@@ -23,16 +23,23 @@ class Audit:
     ) -> None:
         self._evaluator, self.metric = evaluator, leading_metric(evaluator.evaluation.metrics)
         self._n = min(name_and_cutoff(self.metric)[1], evaluator.depth)
-        self._baselines = {"pop_overlap": self._items(popular), "avg_overlap": self._items(average)}
-        self._pop_value = self._value(self._baselines["pop_overlap"])
+        self._scores = {"pop_overlap": popular, "avg_overlap": average}
+        self._blocks = blocks(len(evaluator.users), self._n)
+        self._kept: dict[str, NDArray[np.int32]] = {}
+        items = np.empty((len(evaluator.users), self._n), np.int32)
+        for block in self._blocks:
+            items[block] = self._baseline("pop_overlap", block)
+        self._pop_value = self._value(items)
 
-    def _items(self, scores: NDArray[np.float64]) -> NDArray[np.int32]:
-        """A baseline's completed lists, made block by block so that no scores are kept."""
-        evaluator, query = self._evaluator, replace(self._evaluator.task.query, n=self._n)
-        items = np.empty((len(query.users), self._n), np.int32)
-        for block in blocks(*items.shape):
-            users = query.users[block]
-            items[block] = evaluator.completion(users, rank_by(scores, users, query)).items
+    def _baseline(self, name: str, block: slice) -> NDArray[np.int32]:
+        """A block of a baseline's completed lists. They are kept only if it is the only block."""
+        if name in self._kept:
+            return self._kept[name]
+        query = replace(self._evaluator.task.query, n=self._n)
+        users = query.users[block]
+        items = self._evaluator.completion(users, rank_by(self._scores[name], users, query)).items
+        if len(self._blocks) == 1:
+            self._kept[name] = items
         return items
 
     def _value(self, items: NDArray[np.int32]) -> float:
@@ -41,11 +48,13 @@ class Audit:
     def of(self, lists: Lists) -> dict[str, object]:
         """An overlap is the share of the model's recommendations that the baseline makes too."""
         items, width = lists.items[:, : self._n], self._evaluator.split.train.shape[1]
-        parts = blocks(*items.shape)
-        total = sum(np.count_nonzero(items[part] != NO_ITEM) for part in parts)
+        total = sum(np.count_nonzero(items[block] != NO_ITEM) for block in self._blocks)
         overlaps = {}
-        for name, others in self._baselines.items():
-            shared = sum(len(shared_places(items[part], others[part], width)) for part in parts)
+        for name in self._scores:
+            shared = sum(
+                len(shared_places(items[block], self._baseline(name, block), width))
+                for block in self._blocks
+            )
             overlaps[name] = shared / total if total else np.nan
         value = self._value(lists.items)
         return {"metric": self.metric, "value": value, "pop_value": self._pop_value, **overlaps}

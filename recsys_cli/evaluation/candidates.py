@@ -63,21 +63,20 @@ def _per_user(
         sizes = listed_users.value_counts().field("counts").to_numpy()
         return _sampled(split, seen, users, int(np.median(sizes)), "uniform", seed)
 
-    (height, width), ids = seen.shape, seen.user_ids
-    rows, columns = places_of(listed_users, ids), places_of(listed_items, seen.item_ids)
+    rows = places_of(listed_users, seen.user_ids.take(users))
+    columns = places_of(listed_items, seen.item_ids)
     known = (rows >= 0) & (columns >= 0)
-    lacking = users[np.bincount(rows[known], minlength=height)[users] == 0]
+    lacking = users[np.bincount(rows[known], minlength=len(users)) == 0]
     if len(lacking):
         raise InputError(
             f"{file} lists no item of the data for {counted(len(lacking), 'tested user')}, such "
-            f"as `{ids[lacking[0]]}`. Its first pair is user `{listed_users[0]}` and item "
-            f"`{listed_items[0]}`, and the data's items look like `{seen.item_ids[0]}`. "
+            f"as `{seen.user_ids[lacking[0]]}`. Its first pair is user `{listed_users[0]}` and "
+            f"item `{listed_items[0]}`, and the data's items look like `{seen.item_ids[0]}`. "
             "Give every tested user a line, and write the ids alike."
         )
     if unknown := int(np.count_nonzero((rows >= 0) & (columns < 0))):
         log.warning(f"{file}: left out {counted(unknown, 'candidate')} that the data lacks.")
-    known &= np.isin(rows, users)
-    keys = np.sort(np.searchsorted(users, rows[known]) * width + columns[known])
+    keys = np.sort((rows * seen.shape[1] + columns)[known])
     keys = keys[absent(keys, pair_keys(take_rows(seen.ratings, users)))]
     return _with_test_items(split.test.ratings, users, [users], lambda _: keys)
 
