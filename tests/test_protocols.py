@@ -8,13 +8,12 @@ import dense
 import numpy as np
 import pandas as pd
 import pytest
-from contract import check_scores
+from contract import check_scores, takes_new_histories
 from helpers import (
     MODELS,
     cli,
     evaluator_of,
     interactions,
-    model_of,
     random_split,
     rank,
     ratings_frame,
@@ -62,14 +61,6 @@ def held_out(seed):
     known, hidden = random_split(seed, 60)
     new = (np.arange(60) % 3 == 0)[:, None]
     return (known + hidden) * ~new, hidden * new, known * new
-
-
-def takes_new_histories(settings):
-    try:
-        model_of(settings).check_new_histories()
-    except InputError:
-        return False
-    return True
 
 
 def check_values(evaluator, lists, test):
@@ -272,6 +263,21 @@ def test_an_export_holds_exactly_the_task(method):
     assert again.per_user.equals(results.per_user)
     Path("x/split-1/candidates.tsv").write_text("".join(f"{user} 3 4\n" for user in range(60)))
     assert "candidates have changed" in cli("export", again.folder, "--out", "y", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "method", ["holdout", "user-holdout", "held-out-users", "temporal", "leave-last-out"]
+)
+def test_the_values_of_test_ratings_change_no_selection(method):
+    sections = {"split": {"method": method}, "evaluation": {"candidates": {"sampled": 9}}}
+    config = write_config(models={"IB": TUNED["IB"]}, **sections)
+    before, frame = search(config, out="before"), ratings_frame()
+    cli("export", "before", "--out", "x")
+    tested = pd.read_table("x/split-1/test.tsv").set_index(["user", "item"]).index
+    frame.loc[frame.set_index(["user", "item"]).index.isin(tested), "rating"] = 4
+    frame.to_csv("ratings.csv", index=False)
+    after = search(config, out="after", cache=False)
+    assert after.grid.equals(before.grid) and not after.metrics.equals(before.metrics)
 
 
 @pytest.mark.parametrize("refit", [False, True])

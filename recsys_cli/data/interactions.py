@@ -5,9 +5,11 @@ from typing import Self
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from recsys_cli.kernels.sparse import Csr, indptr_of, select, totals
+from recsys_cli.support.arrow import to_arrow, to_numpy
 from recsys_cli.support.digest import digest
 
 
@@ -46,13 +48,16 @@ def absent(keys: NDArray[np.int64], others: NDArray[np.int64]) -> NDArray[np.boo
     return others.take(np.searchsorted(others, keys), mode="clip") != keys
 
 
+def marked(ids: pa.Array, mask: NDArray[np.bool_]) -> pa.Array:
+    return ids.take(to_arrow(np.flatnonzero(mask)))
+
+
 def places_of(ids: pa.Array, among: pa.Array) -> NDArray[np.int64]:
     """The index of each id in `among`, or -1."""
-    import pyarrow.compute as pc
-
     if isinstance(ids, pa.DictionaryArray):
-        return places_of(ids.dictionary, among)[ids.indices.to_numpy()]
-    return np.asarray(pc.index_in(ids, among).fill_null(-1), np.int64)
+        return places_of(ids.dictionary, among)[to_numpy(ids.indices)]
+    missing = to_arrow(np.array([-1], np.int32))[0]
+    return to_numpy(pc.index_in(ids, among).fill_null(missing)).astype(np.int64)
 
 
 @dataclass(frozen=True)
@@ -130,8 +135,8 @@ class Interactions:
         indptr = indptr_of(self.ratings.lengths[users])
         return replace(
             self,
-            user_ids=self.user_ids.filter(users),
-            item_ids=self.item_ids.filter(items),
+            user_ids=marked(self.user_ids, users),
+            item_ids=marked(self.item_ids, items),
             ratings=Csr(indptr, indices, self.ratings.data, int(items.sum())),
         )
 

@@ -18,6 +18,7 @@ from recsys_cli.kernels.ranking import Candidates
 from recsys_cli.kernels.sampling import sample_unrated
 from recsys_cli.kernels.sparse import Csr, indptr_of, take_rows, totals
 from recsys_cli.support import memory, threads
+from recsys_cli.support.arrow import to_arrow, to_numpy
 from recsys_cli.support.console import counted, log
 from recsys_cli.support.errors import InputError
 
@@ -60,10 +61,10 @@ def _per_user(
         return _sampled(split, seen, users, wanted.sampled, wanted.by, seed)
     listed_users, listed_items = read_lists(file)
     if split.validating:
-        sizes = listed_users.value_counts().field("counts").to_numpy()
+        sizes = to_numpy(listed_users.value_counts().field("counts"))
         return _sampled(split, seen, users, int(np.median(sizes)), "uniform", seed)
 
-    rows = places_of(listed_users, seen.user_ids.take(users))
+    rows = places_of(listed_users, seen.user_ids.take(to_arrow(users)))
     columns = places_of(listed_items, seen.item_ids)
     known = (rows >= 0) & (columns >= 0)
     lacking = users[np.bincount(rows[known], minlength=len(users)) == 0]

@@ -8,10 +8,11 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from recsys_cli.data.feedback import Feedback
-from recsys_cli.data.interactions import Interactions, places_of
+from recsys_cli.data.interactions import Interactions, marked, places_of
 from recsys_cli.data.read.companions import read_labels
 from recsys_cli.data.statistics import head_of
 from recsys_cli.evaluation.settings import MAX_GROUPS, ItemGroups, UserGroups
+from recsys_cli.support.arrow import to_numpy
 from recsys_cli.support.errors import InputError
 
 UNLISTED = "(not listed)"
@@ -72,15 +73,15 @@ def _from_file(file: Path | None, ids: pa.Array, noun: str) -> Grouping:
             f"{file} names no {noun} of the data. Its ids look like `{listed[-1]}`, and the data's "
             f"like `{ids[0]}`. Write them alike, with the id first and then the group."
         )
-    groups = labels.filter(known).dictionary_encode()
+    groups = marked(labels, known).dictionary_encode()
     names = groups.dictionary.to_pylist()
     if len(names) > MAX_GROUPS:
         raise InputError(
             f"{file} has {len(names):,} groups, and the limit is {MAX_GROUPS}. "
             "Merge some, and check that the second column is the group."
         )
-    places = places_of(ids, listed.filter(known))
+    places = places_of(ids, marked(listed, known))
     if (places < 0).any() and UNLISTED not in names:
         names.append(UNLISTED)
     rest = names.index(UNLISTED) if UNLISTED in names else 0
-    return Grouping(names, np.append(groups.indices.to_numpy(), rest)[places])
+    return Grouping(names, np.append(to_numpy(groups.indices), rest)[places])

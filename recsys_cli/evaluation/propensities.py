@@ -9,6 +9,7 @@ from recsys_cli.data.splits import Split
 from recsys_cli.evaluation.candidates import published_file
 from recsys_cli.evaluation.settings import Propensities
 from recsys_cli.kernels.sparse import totals
+from recsys_cli.support.arrow import to_numpy
 from recsys_cli.support.errors import InputError
 
 
@@ -35,7 +36,7 @@ def inverse_propensities(
         wanted += users * width
     order = np.argsort(keys, kind="stable")
     places = order.take(np.searchsorted(keys, wanted, sorter=order), mode="clip")
-    chances = np.where(keys[places] == wanted, table["value"].to_numpy()[places], 0)
+    chances = np.where(keys[places] == wanted, to_numpy(table["value"])[places], 0)
     if len(lacking := np.flatnonzero(~(chances > 1e-300))):
         user, item = data.user_ids[users[lacking[0]]], data.item_ids[items[lacking[0]]]
         raise InputError(
