@@ -7,14 +7,8 @@ from numpy.typing import NDArray
 
 from recsys_cli.evaluation.bias import blocks
 from recsys_cli.evaluation.task import Query
-from recsys_cli.kernels.ranking import (
-    NO_ITEM,
-    Lists,
-    best_first,
-    find_entries,
-    rank_randomly,
-    rank_shared,
-)
+from recsys_cli.kernels.lookup import find_entries
+from recsys_cli.kernels.ranking import NO_ITEM, Lists, best_first, rank_randomly, rank_shared
 from recsys_cli.kernels.sparse import Csr, indptr_of
 
 

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from recsys_cli.kernels.ranking import find_entries
+from recsys_cli.kernels.lookup import find_entries
 from recsys_cli.kernels.sparse import Csr
 
 Gain = Literal["linear", "exponential", "binary"]
