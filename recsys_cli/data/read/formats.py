@@ -38,8 +38,8 @@ def open_lastfm_360k(source: Source) -> Table:
 
     def parse(chunk: Chunk, positions: list[int]) -> Batch:
         batch = dialect.parse(_without_returns(chunk), sorted({0, 2, 3, *positions}))
-        sound = matching(batch.columns[0], "[0-9a-f]{40}")
-        sound &= matching(batch.columns[2], r".*\S.*") & matching(batch.columns[3], r"\d+ *")
+        patterns = {0: "[0-9a-f]{40}", 2: r".*\S.*", 3: r"\d+ *"}
+        sound = np.all([matching(batch.columns[p], patterns[p]) for p in patterns], axis=0)
         kept = batch.select(sound)
         return Batch(kept.columns, kept.places, batch.broken + len(batch) - len(kept))
 
