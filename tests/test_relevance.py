@@ -67,6 +67,13 @@ def test_a_trace_of_smoothing_loses_no_accuracy(either_route, amount):
         )
 
 
+@pytest.mark.parametrize("model", ["rm1", "rm2"])
+def test_scores_above_0_still_tie_by_index(either_route, model):
+    train = np.ones((200, 8), int)
+    train[0, 1:] = 0
+    assert first_list(train, model, "dirichlet", "1", n=4) == [1, 2, 3, 4]
+
+
 def exact_order(train, model, smoothing, amount):
     """User 0's unrated items as fractions order them, with everyone else for a neighbour."""
     p = smoothed(train.astype(object) * Fraction(1), smoothing, Fraction(amount))[1:]

@@ -19,8 +19,9 @@ from recsys_cli.kernels.relevance.neighborhood import (
     load,
     neighborhood_for,
     rated_part,
+    slack,
 )
-from recsys_cli.kernels.relevance.rm1 import NEAR, RELIABLE, outranks, score_in_logs, weigh_rm1
+from recsys_cli.kernels.relevance.rm1 import RELIABLE, outranks, score_in_logs, weigh_rm1
 from recsys_cli.kernels.relevance.rm2 import score_rm2, weigh_rm2
 from recsys_cli.kernels.selection import Entries, keep_best, round_score
 from recsys_cli.kernels.sparse import Csr, indptr_of
@@ -63,7 +64,7 @@ def rank_each_user(
     members, firsts, lasts = neighbors
     profiles, sizes, items = request.profiles, lasts - firsts, weights.width
     ratings = indptr_of(weights.indptr[members + 1] - weights.indptr[members])
-    around = neighborhood_for(sizes.max(), (ratings[lasts] - ratings[firsts]).max(), items)
+    around = neighborhood_for(sizes.max(), (ratings[lasts] - ratings[firsts]).max(), weights)
     cells = (sizes + 2) * (profiles.indptr[users + 1] - profiles.indptr[users])
     scratch = _Scratch(
         by_neighbor=np.empty((3, sizes.max())),
@@ -133,10 +134,7 @@ def _rank(
                 _mix_by_neighbor(members, ratings, weights, discount, around.scale, mixture)
 
             # The n highest mixtures come first, so that their scores rule out most other items.
-            for p, item in enumerate(ids[:size]):
-                keys[p] = mixture[item]
-            if size > n:
-                keep_best(Entries(keys, ids), size, n)
+            _put_best_first(ids[:size], mixture, n, keys)
             items, scores, least = lists.items[amount, u], lists.scores[amount, u], 0.0
             for item in ids[:size]:
                 if mixture[item] < least:
@@ -151,14 +149,14 @@ def _rank(
                 score, low, high = round_score(score), 0, n
                 while low < high:
                     rank = (low + high) // 2
-                    if not is_rm2 and abs(score - scores[rank]) < NEAR * abs(score):
+                    if not is_rm2 and abs(score - scores[rank]) < slack(score):
                         rival = items[rank]
                         ahead = outranks(item, rival, discount, c, around, likelihoods, spare)
                     else:
                         ahead = is_ahead(item, score, items[rank], scores[rank])
                     low, high = (low, rank) if ahead else (rank + 1, high)
                 insert(item, score, low, items, scores)
-                least = np.exp((scores[-1] * (1 + NEAR) - constant) / power) - RELIABLE
+                least = np.exp((scores[-1] - slack(scores[-1]) - constant) / power) - RELIABLE
 
 
 @inner
@@ -171,24 +169,40 @@ def _find_contenders(
     distinct: int,
     scratch: _Scratch,
 ) -> int:
-    """List and count the candidates that a neighbour rated, and those among the n of highest c."""
+    """List and count the n candidates of highest c, and then those that a neighbour rated."""
     if candidates.added:
         own = candidates.exceptions[candidates.indptr[user] : candidates.indptr[user + 1]]
         for p, item in enumerate(own):
             scratch.contenders[p] = item
         return len(own)
-    size = 0
-    for item in around.items[:distinct]:
-        if scratch.eligible[item]:
-            scratch.contenders[size], size = item, size + 1
+    size, contenders, eligible = 0, scratch.contenders, scratch.eligible
     for item in order:
-        if scratch.eligible[item]:
-            if around.ends[item] == 0:
-                scratch.contenders[size], size = item, size + 1
-            n -= 1
-            if n == 0:
-                break
+        if size == n:
+            break
+        if eligible[item]:
+            contenders[size], eligible[item], size = item, False, size + 1
+    popular = contenders[:size]
+    for item in around.items[:distinct]:
+        if eligible[item]:
+            contenders[size], size = item, size + 1
+    for item in popular:
+        eligible[item] = True
     return size
+
+
+@inner
+def _put_best_first(
+    items: NDArray[np.uint32], mixture: NDArray[np.float64], n: int, keys: NDArray[np.float64]
+) -> None:
+    """Move the n items of highest mixture to the front. It is quick if those there are good."""
+    floor, size = np.inf, signed(0)
+    for item in items[:n]:
+        floor = min(floor, mixture[item])
+    for p, item in enumerate(items):
+        if mixture[item] >= floor:
+            items[p], items[size], keys[size], size = items[size], item, mixture[item], size + 1
+    if size > n:
+        keep_best(Entries(keys, items), size, n)
 
 
 @inner

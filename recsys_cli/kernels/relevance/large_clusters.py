@@ -20,8 +20,15 @@ from recsys_cli.kernels.ranking import (
     rank_rows,
 )
 from recsys_cli.kernels.relevance.each_user import Request
-from recsys_cli.kernels.relevance.neighborhood import SmoothedModels, insert, is_ahead, times
-from recsys_cli.kernels.relevance.rm1 import LOG_NEGLIGIBLE, NEAR, RELIABLE
+from recsys_cli.kernels.relevance.neighborhood import (
+    NEAR,
+    SmoothedModels,
+    insert,
+    is_ahead,
+    slack,
+    times,
+)
+from recsys_cli.kernels.relevance.rm1 import LOG_NEGLIGIBLE, RELIABLE
 from recsys_cli.kernels.selection import round_score
 from recsys_cli.kernels.sparse import Csr, row_sums, take_rows, transpose
 from recsys_cli.kernels.vectors import larger
@@ -83,7 +90,8 @@ def rank_rm1(
         lists.items[batch] = np.where(best.scores > 0, best.items, NO_ITEM)
         np.log(best.scores, where=best.scores > 0, out=lists.scores[batch])
         lists.scores[batch] += constants[:, None]
-    near = lists.scores[:, 1:] > lists.scores[:, :-1] * (1 + NEAR)
+    above, below = lists.scores[:, :-1], lists.scores[:, 1:]
+    near = below > above - NEAR * (1 + np.abs(above))
     return Lists(*(part[:, :-1] for part in lists)), near.any(axis=1)
 
 
@@ -162,7 +170,7 @@ def _rank_tile(
 ) -> None:
     for u, user in enumerate(users):
         items, scores = lists.items[u], lists.scores[u]
-        if _score(u, sums[-1], largest_c, others) <= scores[-1] * (1 + NEAR):
+        if _score(u, sums[-1], largest_c, others) <= scores[-1] - slack(scores[-1]):
             continue
         enter(candidates, user, eligible)
         for t, item in enumerate(tile):

@@ -8,6 +8,9 @@ from numpy.typing import NDArray
 from recsys_cli.kernels.jit import inner, unsigned
 from recsys_cli.kernels.sparse import Csr
 
+NEAR = 1e-11
+"""Numbers whose relative difference is below this may differ by rounding alone."""
+
 
 class SmoothedModels(NamedTuple):
     """p(i|v) = a(v,i) + b(v) c(i), where a(v,i) = scale(v) max(r(v,i) - discount, 0).
@@ -37,21 +40,22 @@ class Neighborhood(NamedTuple):
 
     items: NDArray[np.uint32]
     """The distinct items that they rated."""
-    starts: NDArray[np.uint64]
-    ends: NDArray[np.uint64]
+    starts: NDArray[np.uint32]
+    ends: NDArray[np.uint32]
     """The entries of item i are `starts[i]:ends[i]`. Both are 0 if no neighbour rated it."""
     raters: NDArray[np.uint32]
-    ratings: NDArray[np.float64]
+    ratings: NDArray[np.floating]
     scale: NDArray[np.float64]
     b: NDArray[np.float64]
     """By neighbour, under the amount of smoothing at hand."""
 
 
-def neighborhood_for(neighbors: int, ratings: int, items: int) -> Neighborhood:
-    starts, ends = np.zeros((2, items), np.uint64)
+def neighborhood_for(neighbors: int, ratings: int, weights: Csr) -> Neighborhood:
+    items = weights.width
+    starts, ends = np.zeros((2, items), np.uint32)
     raters, (scale, b) = np.empty(ratings, np.uint32), np.empty((2, neighbors))
     distinct = np.empty(items + 1, np.uint32)
-    return Neighborhood(distinct, starts, ends, raters, np.empty(ratings), scale, b)
+    return Neighborhood(distinct, starts, ends, raters, np.empty(ratings, weights.data.dtype), scale, b)
 
 
 @inner
@@ -63,9 +67,10 @@ def load(neighbors: NDArray[np.uint32], weights: Csr, around: Neighborhood, prev
     count = total = unsigned(0)
     for user in neighbors:
         for p in range(unsigned(weights.indptr[user]), unsigned(weights.indptr[user + 1])):
-            item = around.items[count] = weights.indices[p]
-            count += unsigned(ends[item] == 0)  # A branch here could not be predicted.
-            ends[item] += one
+            item = weights.indices[p]
+            before, around.items[count] = ends[item], item
+            ends[item] = before + one
+            count += unsigned(before == 0)  # A branch here could not be predicted.
     for item in around.items[:count]:
         starts[item], ends[item], total = total, total, total + ends[item]
     for v, user in enumerate(neighbors):
@@ -89,6 +94,12 @@ def times(product: float, logarithm: float, factor: float) -> tuple[float, float
     if 1e-200 < result < 1e200:
         return result, logarithm
     return 1.0, logarithm + np.log(product) + np.log(factor)
+
+
+@inner
+def slack(score: float) -> float:
+    """How far rounding may have moved a score, which is a logarithm of either sign."""
+    return NEAR * (1 + abs(score))
 
 
 @inner

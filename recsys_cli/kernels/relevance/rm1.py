@@ -9,10 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recsys_cli.kernels.jit import inner, signed
-from recsys_cli.kernels.relevance.neighborhood import Neighborhood, rated_part, times
+from recsys_cli.kernels.relevance.neighborhood import NEAR, Neighborhood, rated_part, times
 
-NEAR = 1e-11
-"""Numbers whose relative difference is below this may differ by rounding alone."""
 LOG_NEGLIGIBLE = -100.0
 """A neighbour whose ln L is this far below the largest gets the weight 0."""
 RELIABLE = 1e-25
