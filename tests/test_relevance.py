@@ -6,9 +6,10 @@ from fractions import Fraction
 import dense
 import numpy as np
 import pytest
+import yaml
 from contract import PROTOCOLS, check, check_scores
 from dense.relevance import SETTINGS, smoothed
-from helpers import evaluator_of, fit, interactions, random_split, rank
+from helpers import ROOT, evaluator_of, fit, interactions, random_split, rank, run, search
 from test_contract import new_query
 
 from recsys_cli.data.feedback import Feedback
@@ -198,3 +199,40 @@ def test_ppc_gives_the_authors_update(authors):
     case = {key: np.array(value) for key, value in authors["ppc"].items()}
     r, w = case["ratings_item_by_user"].T, case["W_init"]
     assert np.allclose(ppc.step_h(case["H_init"], r @ w, w.T @ w), case["H_after_1"], rtol=1e-9)
+
+
+def smoothing_study(iterations, *labels):
+    """The results of these RM2 grids on MovieLens 100K, and their P@5 by model and point."""
+    config = yaml.safe_load((ROOT / "configs/ml100k-smoothing.yaml").read_text())
+    models = {label: config["models"][label] | {"iterations": iterations} for label in labels}
+    del config["reference"]
+    results = search(config | {"models": models | {"POP": {"model": "popularity"}}})
+    return results, results.grid.query("metric == 'P@5'").groupby(["model", "point"]).value.mean()
+
+
+def test_ecir_rm2_reaches_the_published_precision_and_discounting_decays_least(real_data):
+    results, curves = smoothing_study(100, "RM2-AD", "RM2-JM", "RM2-DP")
+    best = results.metrics.query("metric == 'P@5'").set_index("model").value
+    assert best["POP"] == pytest.approx(0.240, abs=0.001)
+    assert best["RM2-AD"] == pytest.approx(0.327, abs=0.01)
+    loss = curves.xs(2, level="point") - curves.xs(11, level="point")
+    assert loss["RM2-AD"] < loss["RM2-DP"] < loss["RM2-JM"] and loss["RM2-JM"] > 0.06
+
+
+def test_ecir_discounting_is_flat_after_ten_iterations(real_data):
+    _, curves = smoothing_study(10, "RM2-AD")
+    assert np.ptp(curves["RM2-AD"].loc[2:]) < 0.01
+
+
+def test_ppc_does_not_collapse_on_real_data(real_data):
+    rows = np.loadtxt(real_data / "ml-100k/u1.base", int)
+    ratings = np.zeros((943, 1682))
+    ratings[rows[:, 0] - 1, rows[:, 1] - 1] = rows[:, 2]
+    clustering = fitted_on(ratings).clustering
+    assert np.bincount(clustering.clusters).max() < 0.4 * 943 and clustering.w.sum(axis=0).min() > 1
+
+
+def test_coat_tells_models_from_random_lists(real_data):
+    results = run(ROOT / "configs/coat.yaml", only=["RM2-AD", "RND"])
+    precision = results.metrics.query("metric == 'P@5'").set_index("model").value
+    assert precision["RM2-AD"] > 2 * precision["RND"]

@@ -53,9 +53,9 @@ class Neighborhood(NamedTuple):
 def neighborhood_for(neighbors: int, ratings: int, weights: Csr) -> Neighborhood:
     items = weights.width
     starts, ends = np.zeros((2, items), np.uint32)
-    raters, (scale, b) = np.empty(ratings, np.uint32), np.empty((2, neighbors))
-    distinct = np.empty(items + 1, np.uint32)
-    return Neighborhood(distinct, starts, ends, raters, np.empty(ratings, weights.data.dtype), scale, b)
+    raters, values = np.empty(ratings, np.uint32), np.empty(ratings, weights.data.dtype)
+    distinct, (scale, b) = np.empty(items + 1, np.uint32), np.empty((2, neighbors))
+    return Neighborhood(distinct, starts, ends, raters, values, scale, b)
 
 
 @inner
