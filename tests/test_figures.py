@@ -167,6 +167,15 @@ def test_exposure_counts_the_lists(overview):
     assert shown.set_index(["series", "item"]).y.to_dict() == counts.to_dict()
 
 
+def test_figures_that_could_show_nothing_are_left_out():
+    clicks = pd.DataFrame([(user, (user + n * n) % 20) for user in range(30) for n in range(4)])
+    clicks.to_csv("ratings.csv", header=["user", "item"], index=False)
+    split = {"method": "user-holdout", "test_fraction": 0.25}
+    made = charts(run(write_config(dataset={"path": "ratings.csv"}, split=split)))
+    names = [name for name in made if not name.startswith("metric")]
+    assert names == ["recommended-vs-popularity", "rating-distribution"]
+
+
 @pytest.mark.parametrize("width", WIDTHS.values())
 def test_no_text_leaves_its_figure_or_covers_other_text(overview, width):
     made = charts(overview.conditions["plain"]) | charts(overview)

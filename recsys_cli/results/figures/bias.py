@@ -15,16 +15,22 @@ from recsys_cli.results.figures.sources import Source, by_condition
 from recsys_cli.results.storage import first
 
 _AXES = {"popularity": "Popularity (sum of weights)", "mean_rating": "Mean rating"}
+_Items = dict[str, NDArray[Any]]
 _CURVES = {"ratings": "All ratings", "positive_ratings": "Relevant ratings"}
 
 
-def _items(source: Source) -> dict[str, NDArray[Any]]:
+def _items(source: Source) -> _Items:
     """The columns of items.parquet in the first split, with the ids as text."""
     piece = next(source.results.pieces("items.parquet"))
     numbers = {name: piece[name].to_numpy().astype(float) for name in (*_AXES, *_CURVES)}
     return numbers | {
         "item": np.array(piece["item"].chunk(0).dictionary_decode().to_pylist(), object)
     }
+
+
+def _has_ratings(items: _Items) -> bool:
+    """In a log of clicks, every item has the same mean."""
+    return bool(np.nanmax(items["mean_rating"]) > np.nanmin(items["mean_rating"]))
 
 
 def exposure_charts(sources: list[Source]) -> Iterator[Chart]:
@@ -37,6 +43,8 @@ def exposure_charts(sources: list[Source]) -> Iterator[Chart]:
     for source in sources:
         exposure |= _exposure(source, pa.array(items["item"], pa.string()), n)
     for column, x_name in _AXES.items():
+        if column == "mean_rating" and not _has_ratings(items):
+            continue
         x, panels = items[column], []
         known = ~np.isnan(x)
         for label, counts in exposure.items():
@@ -79,26 +87,28 @@ def data_charts(sources: list[Source]) -> Iterator[Chart]:
     for source in sources:
         data = source.record.data.hash, source.record.config.dataset["threshold"]
         distinct.setdefault(data, source)
-    distributions, scatters = [], []
-    for source in distinct.values():
-        items = _items(source)
-        places = np.arange(1, len(items["item"]) + 1)
-        curves = [
-            Series(name, "curve", places, np.sort(items[column])[::-1], look=look)
-            for look, (column, name) in enumerate(_CURVES.items())
-        ]
-        x_name = "Items, from most to least rated"
-        y_range = 0, 1.03 * items["ratings"].max()
-        distributions.append(
-            Panel(curves, x_name, "Training ratings", source.condition, y_range=y_range)
-        )
-        x, y = items["mean_rating"], items["popularity"]
-        cloud = Series("Items", "cloud", x, y, details={"item": items["item"]})
-        names = _AXES["mean_rating"], _AXES["popularity"]
-        scatters.append(
-            Panel([cloud], *names, source.condition, note=_statistic("ρ", correlation(x, y)))
-        )
+    items = {s.condition if len(distinct) > 1 else "": _items(s) for s in distinct.values()}
     caption = "Ratings of each item in the first training part. Each curve is sorted on its own."
-    yield Chart("rating-distribution", caption, distributions, 3)
-    caption = "Each item's mean rating and popularity in the first training part."
-    yield Chart("rating-vs-popularity", caption, scatters, 3, legend="none")
+    yield Chart("rating-distribution", caption, [_distribution(*one) for one in items.items()], 3)
+    if panels := [
+        _scatter(name, columns) for name, columns in items.items() if _has_ratings(columns)
+    ]:
+        caption = "Each item's mean rating and popularity in the first training part."
+        yield Chart("rating-vs-popularity", caption, panels, 3, legend="none")
+
+
+def _distribution(condition: str, items: _Items) -> Panel:
+    places = np.arange(1, len(items["item"]) + 1)
+    curves = [
+        Series(name, "curve", places, np.sort(items[column])[::-1], look=look)
+        for look, (column, name) in enumerate(_CURVES.items())
+    ]
+    names = "Items, from most to least rated", "Training ratings"
+    return Panel(curves, *names, condition, y_range=(0, 1.03 * items["ratings"].max()))
+
+
+def _scatter(condition: str, items: _Items) -> Panel:
+    x, y = items["mean_rating"], items["popularity"]
+    cloud = Series("Items", "cloud", x, y, details={"item": items["item"]})
+    note = _statistic("ρ", correlation(x, y))
+    return Panel([cloud], _AXES["mean_rating"], _AXES["popularity"], condition, note=note)

@@ -50,18 +50,22 @@ def rows_of(chart: Chart) -> Iterator[Row]:
     """A row for each point that the chart shows."""
     for panel in chart.panels:
         for series in panel.series:
-            columns = {"x": series.x, "y": series.y}
+            columns = {"x": [*map(_one_line, series.x)] if panel.categories else series.x}
+            columns["y"] = series.y
             if series.margin is not None:
                 columns |= {"ci_low": series.y - series.margin, "ci_high": series.y + series.margin}
             columns |= series.details
-            names = {"condition": panel.condition, "panel": panel.title, "series": series.name}
-            names |= {"x_name": panel.x_name, "y_name": panel.y_name}
-            for values in zip(*columns.values()):
-                row = names | dict(zip(columns, values))
-                yield {
-                    k: re.sub("[\n\xa0]", " ", v) if isinstance(v, str) else v
-                    for k, v in row.items()
-                }
+            names = {"condition": panel.condition, "panel": panel.title}
+            names |= {
+                "series": _one_line(series.name),
+                "x_name": panel.x_name,
+                "y_name": panel.y_name,
+            }
+            yield from (names | dict(zip(columns, values)) for values in zip(*columns.values()))
+
+
+def _one_line(name: str) -> str:
+    return re.sub("[\n\xa0]", " ", name)
 
 
 def write_pictures(folder: Path, drawn: list[tuple[Chart, Picture]]) -> None:

@@ -50,7 +50,7 @@ def numeric_scale(panel: Panel, inches: float) -> Scale:
         ticks = _logarithmic_ticks(low, high, inches)
     else:
         ticks = ticks_in(low, high, inches, all(isinstance(number, int) for number in numbers))
-    gap = ((high - low) or 1) * 0.3 / max(inches, 0.8)
+    gap = ((high - low) or 1) * np.clip(0.3 / inches, 0.1, 0.35)
     words = [value for value in values if isinstance(value, str)]
     apart: dict[Any, float] = {word: high + gap * n for n, word in enumerate(words, 1)}
     apart |= {0: low - gap} if len(places) < len(numbers) else {}
@@ -67,7 +67,8 @@ def _padded(low: float, high: float) -> tuple[float, float]:
 def ticks_in(low: float, high: float, inches: float, whole: bool = False) -> dict[float, str]:
     """Round numbers in a range, with their labels."""
     count = int(np.clip(inches / _TICK_SPACE + 1, 3, 8))
-    locator = MaxNLocator(count, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1 if whole else 2)
+    fewest = 1 if whole and high - low < 2 else 2
+    locator = MaxNLocator(count, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=fewest)
     slack = 1e-9 * (high - low)
     ticks = [tick for tick in locator.tick_values(low, high) if low - slack <= tick <= high + slack]
     step = ticks[1] - ticks[0] if len(ticks) > 1 else 1
