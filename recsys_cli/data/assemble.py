@@ -1,9 +1,8 @@
 """Events to interactions: index the ids, order the rows, and merge repeated pairs."""
 
-from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +15,7 @@ from recsys_cli.data.read.ids import index_ids, join, rounded_id, twin_ids
 from recsys_cli.data.read.table import first_true, while_reading
 from recsys_cli.data.read.times import to_seconds
 from recsys_cli.data.settings import Dataset
-from recsys_cli.kernels.sparse import Csr, indptr_of, totals
+from recsys_cli.kernels.sparse import Csr, indptr_of, totals, transpose
 from recsys_cli.support.errors import InputError
 
 Rule = Literal["latest", "sum"]
@@ -50,27 +49,50 @@ def assemble(
     item_ids, items = _index(files, "item", [events.items for events in files])
     parts = []
     for events in files:
+        pairs = _Pairs(users.pop(0), items.pop(0), len(user_ids), len(item_ids))
+        ratings = join(events.ratings) if events.ratings else np.ones(len(pairs.users), np.float32)
+        rows = pairs.arranged(ratings)
+        repeats = _repeats(rows)
+        by_latest = rule_for(events, dataset) == "latest" and not _refused(events, dataset)
+        conflict = by_latest and bool(np.any(rows.data[repeats] != rows.data[repeats - 1]))
         with while_reading(events.description):
-            starts = indptr_of(totals(users[0], len(user_ids)))
-            order = _pair_order(users.pop(0), items[0])
-            ratings = join(events.ratings) if events.ratings else np.ones(starts[-1], np.float32)
-            rows = Csr(starts, _taken(items.pop(0), order), _taken(ratings, order), len(item_ids))
-            del ratings
-            data, repeats = Interactions(user_ids, item_ids, rows), _repeats(rows)
-            differ = repeats[rows.data[repeats] != rows.data[repeats - 1]]
-            by_latest = rule_for(events, dataset) == "latest" and not _refused(events, dataset)
-            if needs_times or (by_latest and len(differ)):
-                data = replace(data, times=_times(events, dataset, order))
-            elif wants_times:
-                with suppress(InputError):
-                    data = replace(data, times=_times(events, dataset, order))
-            events.times.clear()
-            if len(repeats):
-                data, order = _by_time(data, repeats, order)
-                if fault := _fault(data, repeats, events, dataset, needs_times):
-                    raise _complaint(data, fault, order, events.place_of)
+            times = _times(events, dataset, needs_times or conflict, wants_times)
+            order = None
+            if times is not None and len(repeats):
+                order = pairs.file_rows(times)
+                rows, times = rows.with_data(ratings[order]), times[order]
+            elif times is not None:
+                times = pairs.arranged(times).data
+            data = Interactions(user_ids, item_ids, rows, times)
+            if len(repeats) and (fault := _fault(data, repeats, events, dataset, needs_times)):
+                raise _complaint(data, fault, pairs.file_rows() if order is None else order, events)
         parts.append(data)
     return parts
+
+
+class _Pairs(NamedTuple):
+    """The user and the item of each row of a file."""
+
+    users: Indices
+    items: Indices
+    height: int
+    width: int
+
+    def arranged(self, values: NDArray[Any]) -> Csr:
+        """The rows' values by user, item and order in the file. Transposing is a stable sort."""
+        users, items = self.users, self.items
+        falls = items[1:] < items[:-1]
+        if not np.any(users[1:] < users[:-1]) and not np.any(falls & (users[1:] == users[:-1])):
+            return Csr(indptr_of(totals(users, self.height)), items, values, self.width)
+        if falls.any():
+            by_item = transpose(Csr(np.arange(len(items) + 1), items, values, self.width))
+            users, values = users[by_item.indices], by_item.data
+        return transpose(Csr(indptr_of(totals(items, self.width)), users, values, self.height))
+
+    def file_rows(self, times: NDArray[Any] | None = None) -> NDArray[Any]:
+        """The number of each arranged row in the file. With `times`, a pair's rows follow them."""
+        rows = np.arange(len(self.users), dtype=np.uint32) if times is None else _ascending(times)
+        return self._replace(users=self.users[rows], items=self.items[rows]).arranged(rows).data
 
 
 def _index(files: list[Events], role: str, columns: list[list]) -> tuple[pa.Array, list[Indices]]:
@@ -95,31 +117,13 @@ def _index(files: list[Events], role: str, columns: list[list]) -> tuple[pa.Arra
     return ids, parts
 
 
-def _stable_order(keys: NDArray[Any]) -> Indices:
-    """A stable argsort. NumPy sorts numbers far quicker, so each key carries its row's number."""
-    if keys.dtype != np.uint32:
-        return np.argsort(keys, kind="stable").astype(np.uint32)
-    packed = np.left_shift(keys, 32, dtype=np.uint64)
-    packed |= np.arange(len(keys), dtype=np.uint32)
+def _ascending(times: NDArray[Any]) -> Indices:
+    """A stable argsort. NumPy sorts numbers far quicker, so each time carries its row's number."""
+    if times.dtype != np.uint32:
+        return np.argsort(times, kind="stable").astype(np.uint32)
+    packed = np.left_shift(times, 32, dtype=np.uint64) | np.arange(len(times), dtype=np.uint32)
     packed.sort()
     return packed.astype(np.uint32)
-
-
-def _pair_order(major: Indices, minor: NDArray[Any]) -> Indices | None:
-    """The stable order by `major` and then by `minor`, or None if the rows are in it."""
-    falls = minor[1:] < minor[:-1]
-    if not np.any((major[1:] < major[:-1]) | ((major[1:] == major[:-1]) & falls)):
-        return None
-    order = _stable_order(minor) if falls.any() else None
-    return _taken(order, _stable_order(_taken(major, order)))
-
-
-def _taken(column: Any, order: Any) -> Any:
-    """`column[order]`, where None stands for all rows in their order."""
-    if column is None or order is None:
-        return order if column is None else column
-    pieces = np.array_split(order, len(order) // 1_000_000 + 1)
-    return join(pieces, column.dtype, column.take)
 
 
 def _repeats(rows: Csr) -> NDArray[np.int64]:
@@ -130,28 +134,22 @@ def _repeats(rows: Csr) -> NDArray[np.int64]:
     return np.flatnonzero(same)
 
 
-def _times(events: Events, dataset: Dataset, order: Indices | None) -> NDArray[Any] | None:
-    if dataset.ordered:
-        return np.arange(sum(events.sizes), dtype=np.uint32) if order is None else order
-    return _taken(to_seconds(events.times, events.places, dataset), order) if events.times else None
+def _times(events: Events, dataset: Dataset, needed: bool, wanted: bool) -> NDArray[Any] | None:
+    """The file's times. Unreadable ones are an error only if they are needed."""
+    pieces, events.times = events.times, []
+    if dataset.ordered and (needed or wanted):
+        return np.arange(sum(events.sizes), dtype=np.uint32)
+    if pieces and (needed or wanted):
+        with nullcontext() if needed else suppress(InputError):
+            return to_seconds(pieces, events.places, dataset)
+    return None
 
 
-def _opens(size: int, repeats: NDArray[np.int64]) -> NDArray[np.bool_]:
-    """Whether each entry is the first of its pair."""
-    opens = np.ones(size, bool)
-    opens[repeats] = False
-    return opens
-
-
-def _by_time(
-    data: Interactions, repeats: NDArray[np.int64], order: Indices | None
-) -> tuple[Interactions, Indices | None]:
-    """Put the rows of each pair in order of time. `order` follows them."""
-    if data.times is None:
-        return data, order
-    moves = _pair_order(np.cumsum(_opens(len(data), repeats), dtype=np.uint32), data.times)
-    ratings = data.ratings.with_data(_taken(data.ratings.data, moves))
-    return replace(data, ratings=ratings, times=_taken(data.times, moves)), _taken(order, moves)
+def _lasts(size: int, repeats: NDArray[np.int64]) -> NDArray[np.int64]:
+    """The last entry of each pair."""
+    is_last = np.ones(size, bool)
+    is_last[repeats - 1] = False
+    return np.flatnonzero(is_last)
 
 
 def _refused(events: Events, dataset: Dataset) -> bool:
@@ -172,22 +170,19 @@ def _fault(
     if times is not None:
         ties = ties[times[ties] == times[ties - 1]]
         if not cut:  # Only a cut in time can make an earlier row the latest.
-            lasts = np.append(np.flatnonzero(_opens(len(data), repeats))[1:], len(data)) - 1
+            lasts = _lasts(len(data), repeats)
             ties = ties[times[ties] == times[lasts[np.searchsorted(lasts, ties)]]]
     return (int(ties[0]), "in two ways, and no time tells which is later") if len(ties) else None
 
 
 def _complaint(
-    data: Interactions,
-    fault: tuple[int, str],
-    order: Indices | None,
-    place_of: Callable[[int], str],
+    data: Interactions, fault: tuple[int, str], order: Indices, events: Events
 ) -> InputError:
     entry, how = fault
-    rows = sorted([entry - 1, entry] if order is None else order[entry - 1 : entry + 1].tolist())
+    rows = sorted(order[entry - 1 : entry + 1].tolist())
     user = data.user_ids[int(np.searchsorted(data.ratings.indptr, entry, side="right")) - 1]
     item = data.item_ids[int(data.ratings.indices[entry])]
-    places = " and ".join(map(place_of, rows))
+    places = " and ".join(map(events.place_of, rows))
     return InputError(f"{places}: user `{user}` has item `{item}` {how}. {_REMEDY}")
 
 
@@ -196,8 +191,8 @@ def merge(data: Interactions, rule: Rule) -> Interactions:
     rows, repeats = data.ratings, _repeats(data.ratings)
     if not len(repeats):
         return data
-    firsts = np.flatnonzero(_opens(len(data), repeats))
-    lasts = np.append(firsts[1:], len(data)) - 1
+    lasts = _lasts(len(data), repeats)
+    firsts = np.append(0, lasts[:-1] + 1)
     values = rows.data
     if rule == "latest":
         merged = values[lasts]

@@ -91,8 +91,7 @@ def index_ids(pieces: list[Ids]) -> tuple[pa.Array, NDArray[np.uint32]]:
         largest = max(int(piece.max()) for piece in pieces)
         if largest < 4 * sum(map(len, pieces)) + 100_000:
             present = np.zeros(largest + 1, bool)
-            for piece in pieces:
-                present.put(piece, True)
+            threads.each(lambda piece: present.put(piece, True), pieces)
             ranks = np.cumsum(present, dtype=np.uint32) - np.uint32(1)
             ids = to_arrow(np.flatnonzero(present)).cast(pa.string())
             return ids, join(pieces, np.uint32, ranks.take)
