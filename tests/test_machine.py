@@ -5,13 +5,17 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numba
 import numpy as np
 import psutil
 import pytest
-from helpers import cli, write_config
+from helpers import cli, model_of, write_config
 
+from recsys_cli.engine import rehearsal
 from recsys_cli.engine.blocks import Executor
 from recsys_cli.engine.checkpoints import SavedWork
+from recsys_cli.kernels import jit
+from recsys_cli.models.registry import BUILT_IN
 from recsys_cli.support import limits, memory, threads
 from recsys_cli.support.cache import Cache
 
@@ -93,6 +97,7 @@ def test_a_run_beyond_the_jobs_memory_is_refused(machine, monkeypatch):
 
 def test_a_damaged_kernel_is_compiled_again():
     script = """
+import numba
 import numpy as np
 from recsys_cli.kernels.factors import multiply_rows
 from recsys_cli.kernels.sparse import Csr
@@ -126,3 +131,31 @@ def test_calls_with_one_title_keep_their_own_blocks(monkeypatch):
 
     assert both(lambda block, factor: [block * factor]) == [[0, 1, 2], [0, 10, 20]]
     assert both(lambda *_: pytest.fail("it was saved")) == [[0, 1, 2], [0, 10, 20]]
+
+
+def test_a_second_process_starts_only_when_a_kernel_is_compiled(monkeypatch):
+    started, start = [], rehearsal.start_module
+    monkeypatch.setattr(
+        rehearsal, "start_module", lambda *args: started.append(start(*args)) or started[-1]
+    )
+
+    def one():
+        return 1
+
+    one.__module__ = jit.__name__
+    for count, compiles, expected in [(2, False, 0), (1, True, 0), (2, True, 1)]:
+        with threads.using(count), rehearsal.rehearsing([model_of({"model": "popularity"})]):
+            assert not compiles or numba.njit(one)() == 1
+        assert len(started) == expected
+    assert started[0].poll() is not None
+
+
+def test_every_model_can_be_rehearsed(monkeypatch):
+    ranked = []
+    monkeypatch.setattr(
+        rehearsal, "weights_for", lambda model: ranked.append(model.name) or "graded"
+    )
+    models = [kind() for kind in BUILT_IN if kind.name != "file"]
+    monkeypatch.setattr(rehearsal, "RecsysError", ())
+    rehearsal.rehearse(models)
+    assert ranked == [model.name for model in reversed(models)]

@@ -6,9 +6,11 @@ because numba checks each signed one for wrap-around. A counter that is passed o
 `signed(0)`, because a literal 0 would compile the callee a second time.
 """
 
+import gc
 import re
 import sys
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -70,7 +72,13 @@ class _Compiler(compiler.Compiler):
         kind = _InnerLibrary if self.state.flags.no_cpython_wrapper else _KernelLibrary
         self.state.library = kind(self.state.targetctx.codegen(), function.__qualname__)
         self.state.library.enable_object_caching()
-        return super().compile_extra(function)
+        collecting = gc.isenabled()
+        gc.disable()  # The compiler makes millions of objects, and few of them die early.
+        try:
+            return super().compile_extra(function)
+        finally:
+            if collecting:
+                gc.enable()
 
 
 def _compile(function: Callable[..., Any], **options: Any) -> Any:
@@ -93,17 +101,25 @@ def inner(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
     return _compile(function, no_cpython_wrapper=True, **options)
 
 
-class _Announcer(event.Listener):
-    announced = False
+class _Once(event.Listener):
+    """Calls `action` when the first of our kernels starts to compile."""
+
+    def __init__(self, action: Callable[[], None]) -> None:
+        self._actions = [action]
 
     def on_start(self, compiling: event.Event) -> None:
-        ours = compiling.data["dispatcher"].py_func.__module__.startswith(__package__)
-        if ours and not self.announced:
-            self.announced = True
-            log.info("Compiling kernels on their first use. Later runs reuse them.")
+        module = compiling.data["dispatcher"].py_func.__module__
+        if self._actions and module.startswith(__package__):
+            self._actions.pop()()
 
     def on_end(self, compiling: event.Event) -> None:
         pass
 
 
-event.register("numba:compile", _Announcer())
+def before_compiling(action: Callable[[], None]) -> AbstractContextManager[Any]:
+    """Within this context, call `action` as soon as a kernel is missing from the cache."""
+    return event.install_listener("numba:compile", _Once(action))
+
+
+_NOTICE = "Compiling kernels on their first use. Later runs reuse them."
+event.register("numba:compile", _Once(lambda: log.info(_NOTICE)))
