@@ -51,7 +51,7 @@ def test_json_lines_whatever_their_types(text):
     [
         ('{"user": 9, "item": "b"}', "the rating is missing"),
         ('{"user": null, "item": "b", "rating": 1}', "the user is missing"),
-        ('{"user": 9, "item": "b", "rating": [1]}', r"the rating `\[1\]` is not a number"),
+        ('{"user": 9, "item": "b", "rating": [1]}', "`rating` holds a list"),
         ('{"user": [9], "item": "b", "rating": 1', "this is not a JSON object"),
         ("[1]", "this is not a JSON object"),
         ('{"x": ' + "[" * 100_000 + "]" * 100_000 + "}", ".*deeper than 100 levels"),

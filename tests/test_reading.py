@@ -100,7 +100,7 @@ def test_excel_encodings(encoding):
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16"])
 @pytest.mark.parametrize("size", range(60, 70))
 def test_the_encoding_is_found_wherever_the_sample_ends(monkeypatch, encoding, size):
-    monkeypatch.setattr("recsys_cli.data.read.chunks.CHUNK_BYTES", size)
+    monkeypatch.setattr("recsys_cli.data.read.chunks.SAMPLE_BYTES", size)
     rows = read("".join(f"{n},Zoé\n" for n in range(40)).encode(encoding))
     assert rows == [(str(n), "Zoé", 1) for n in range(40)]
 

@@ -13,6 +13,8 @@ from recsys_cli.support.errors import InputError
 from recsys_cli.support.text import encoding_of
 
 CHUNK_BYTES = 1 << 20
+SAMPLE_BYTES = 4 << 20
+"""How much of a file decides its encoding."""
 MAX_LINE_BYTES = 16 << 20
 MAX_LINES_IN_QUOTES = 10_000
 
@@ -48,11 +50,11 @@ def _undecodable(place: str, encoding: str) -> InputError:
 
 def as_utf8(stream: Stream, encoding: str | None) -> tuple[Stream, str]:
     """The stream in UTF-8 without a byte-order mark, and the encoding that it had."""
-    file = io.BufferedReader(stream.file, CHUNK_BYTES)
+    file = io.BufferedReader(stream.file, SAMPLE_BYTES)
     if encoding is None:
         # The sample has whole lines, and an even length for UTF-16's sake.
         head = file.peek()
-        sample = head if len(head) < CHUNK_BYTES else head[: head.rfind(b"\n") + 1]
+        sample = head if len(head) < SAMPLE_BYTES else head[: head.rfind(b"\n") + 1]
         encoding = encoding_of(sample + b"\n" * (len(sample) % 2), stream.name)
     encoding = codecs.lookup(encoding).name
     if encoding != "utf-8":

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, islice, product
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,8 @@ def open_json_lines(stream: Stream, encoding: str) -> Table:
     first = next(pieces)
     records = [record for _, record in islice(_records(first), SAMPLE_ROWS)]
     keys = list(dict.fromkeys(key for record in records for key in record))
+    if not keys:
+        raise InputError(f"{stream.name} has no ratings.")
     values = [[record.get(key) for record in records] for key in keys]
     types = [_arrow_type(column) for column in values]
 
@@ -41,6 +43,12 @@ def open_json_lines(stream: Stream, encoding: str) -> Table:
                 columns = {p: table[keys[p]].combine_chunks() for p in positions}
                 return Batch(columns, Places(chunk.file, chunk.first_line))
         rows = dict(_records(chunk))
+        for (line, record), p in product(rows.items(), positions):
+            if isinstance(record.get(keys[p]), list | dict):
+                raise InputError(
+                    f"{chunk.file}, line {line}: `{keys[p]}` holds a list or an object. Write one "
+                    "line for each pair of user and item, with plain values."
+                )
         columns = {
             p: pa.array([_cell(record.get(keys[p])) for record in rows.values()], pa.string())
             for p in positions
@@ -61,7 +69,7 @@ def _arrow_type(values: list[Any]) -> pa.DataType:
 def _cell(value: object) -> str:
     """A value as Arrow's route would spell it: JSON's 7.0 is the number 7."""
     if isinstance(value, str):
-        return value.encode(errors="replace").decode()
+        return value.encode(errors="backslashreplace").decode()
     if isinstance(value, float) and value.is_integer() and abs(value) <= 2**53:
         return str(int(value))
     return "" if value is None else json.dumps(value)

@@ -29,6 +29,8 @@ def open_delimited(stream: Stream, encoding: str, reading: Reading) -> Table:
     separators = [reading.separator] if reading.separator else SEPARATORS
     tries = [_sample(head, separator, reading) for separator in separators]
     dialect, rows = max(tries, key=lambda attempt: _fitness(attempt[1], reading))
+    if not rows:
+        raise InputError(f"{stream.name} has no ratings.")
     spoken = _SPOKEN.get(dialect.separator, f"`{dialect.separator}`")
     description = f"{encoding} text, separated by {spoken}"
     with while_reading(description):
@@ -100,8 +102,6 @@ def _named_row(rows: list[Row], reading: Reading) -> int | None:
 
 def _find_start(rows: list[Row], reading: Reading, file: str) -> tuple[int, bool]:
     """The number of title rows, and whether a header follows them."""
-    if not rows:
-        raise InputError(f"{file} has no ratings.")
     if not 2 <= _usual_width(rows) <= MAX_COLUMNS:
         raise InputError(
             f"{file}, line {rows[0].line}: expected from 2 to {MAX_COLUMNS:,} columns, with a "
