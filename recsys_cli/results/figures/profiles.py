@@ -100,6 +100,7 @@ def _amounts(search: Search, key: str) -> list[int]:
     points = search.record.points
     best = points[search.record.best - 1]
     alike = [n for n, p in enumerate(points, 1) if key in p and p | {key: 0} == best | {key: 0}]
+    alike = [n for n in alike if n in search.values and isinstance(points[n - 1][key], int | float)]
     alike.sort(key=lambda number: points[number - 1][key])
     places = np.linspace(0, len(alike) - 1, min(len(alike), MAX_LINES))
     return [alike[round(place)] for place in places]

@@ -36,7 +36,7 @@ def searches_of(source: Source) -> list[Search]:
     metric = record.config.tuning["metric"]
     values: dict[str, dict[int, dict[int, float]]] = defaultdict(lambda: defaultdict(dict))
     for row in source.grid:
-        if row["metric"] == metric and not np.isnan(row["value"]):
+        if row["metric"] == metric and np.isfinite(row["value"]):
             values[row["model"]][row["point"]][row["split"]] = row["value"]
     sign, y_name = record.directions.get(metric) or 1, f"{metric} on {record.selected_on}"
     return [Search(k, record.grids[k], dict(values[k]), sign, y_name) for k in labels if values[k]]

@@ -1,5 +1,6 @@
 """Sensitivity: the tuning metric against each swept parameter."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from statistics import fmean
@@ -56,17 +57,18 @@ def _sweeps(search: Search) -> Iterator[_Sweep]:
         best: dict[Any, int] = {}
         for number in sorted(search.values):
             if parameter in (point := points[number - 1]):
-                value = point[parameter]
-                value = value if type(value) in (int, float) else _word(value)
+                value = _place(point[parameter])
                 best[value] = max(best.get(value, number), number, key=search.merit)
         if len(best) > 1:
             order = sorted(best, key=lambda value: np.inf if isinstance(value, str) else value)
             yield _Sweep(search, parameter, {value: best[value] for value in order})
 
 
-def _word(value: object) -> str:
-    """As a config spells it."""
-    return str(value).lower() if isinstance(value, bool) else str(value)
+def _place(value: object) -> float | str:
+    """A finite number stays one. Any other value becomes a word, as a config spells it."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    return value if isinstance(value, int | float) and math.isfinite(value) else str(value)
 
 
 def _panels(
@@ -114,8 +116,7 @@ def _series(
     yield estimates(search.label, "dots", list(points), rows, look=look)
     best = search.record.best
     if best in search.values and parameter in (point := search.record.points[best - 1]):
-        value = point[parameter] if point[parameter] in points else _word(point[parameter])
-        yield estimates("Selected", "highlight", [value], [row(best)])
+        yield estimates("Selected", "highlight", [_place(point[parameter])], [row(best)])
 
 
 def _is_logarithmic(numbers: list[float]) -> bool:
