@@ -156,9 +156,8 @@ def fitted_on(ratings, **settings):
 def test_ppc_finds_groups_and_puts_a_new_user_in_theirs():
     rng, group = np.random.default_rng(0), np.arange(120) % 3
     liked = rng.random((120, 45)) < np.where(group[:, None] == np.arange(45) % 3, 0.6, 0.02)
-    fitted = fitted_on(liked[:90] * 4, clusters=3)
-    clustering = fitted.clustering
-    assigned = clustering.assign(fitted.scorer.request(new_query(liked[90:] * 4, 0)), np.arange(30))
+    clustering = fitted_on(liked[:90] * 4, clusters=3).clustering
+    assigned = clustering.assign(interactions(liked[90:] * 4).ratings)
     found = np.concatenate([clustering.clusters, assigned])
     assert len(set(found)) == 3 and (found == found[group]).all()
 
@@ -185,7 +184,7 @@ def authors(real_data):
 def test_rm2_gives_the_authors_scores(authors, either_route, monkeypatch):
     case = authors["rm2"]
     r, found = np.array(case["ratings_item_by_user"]).T, np.array(case["clustering"])
-    given = ppc.Clustering.of(found, interactions(r).ratings, np.ones((1, found.max() + 1)), 1)
+    given = ppc.Clustering(found, interactions(r).ratings, np.ones((1, found.max() + 1)), 1)
     monkeypatch.setattr(relevance, "cluster_users", lambda *arguments: given)
     model = {"model": "rm2", "smoothing": "jelinek-mercer", "lambda": case["lambda"]}
     (lists,) = rank(evaluator_of(r, 1.0 * (r == 0), n=100, users="all"), model)

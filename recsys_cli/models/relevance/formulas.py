@@ -5,7 +5,7 @@ With j over the items of a user's profile, and v over the user's neighbours, ite
     RM1:  ln sum_v p(i|v) prod_j p(j|v)
     RM2:  sum_j ln sum_v p(i|v) p(j|v)
 
-`smooth` defines p(i|v). `explain` states both scores in NumPy, for a few items. The kernels in
+`smooth` defines p(i|v). `score_parts` states both scores in NumPy, for a few items. The kernels in
 `kernels/relevance` find the items that score highest, whatever the smoothing.
 """
 
@@ -17,8 +17,8 @@ from numpy.typing import NDArray
 
 from recsys_cli.data.feedback import Feedback
 from recsys_cli.kernels.ranking import rounded
-from recsys_cli.kernels.relevance.neighborhood import SmoothedModels
-from recsys_cli.kernels.sparse import Csr, row_sums, take_rows
+from recsys_cli.kernels.relevance import SmoothedModels
+from recsys_cli.kernels.sparse import row_sums
 
 Smoothing = Literal["jelinek-mercer", "dirichlet", "absolute-discounting", "additive"]
 
@@ -53,21 +53,21 @@ def smooth(feedback: Feedback, smoothing: Smoothing, amounts: Sequence[float]) -
         prior, c = amount * r.width, np.full(r.width, 1 / r.width)
         scale, b = 1 / (s + prior), prior / (s + prior)
     order = np.argsort(-rounded(c), kind="stable").astype(np.uint32)
-    return SmoothedModels(scale, discount, b, c, order)
+    return SmoothedModels(r, scale, discount, b, c, order)
 
 
 def probabilities(
-    models: SmoothedModels, weights: Csr, users: NDArray[np.integer], items: NDArray[np.integer]
+    models: SmoothedModels, users: NDArray[np.integer], items: NDArray[np.integer]
 ) -> NDArray[np.float64]:
     """p(i|v) under the first amount, as users x items. The items are distinct."""
-    rows, columns = take_rows(weights, users), np.full(weights.width, -1)
-    columns[items], places = np.arange(len(items)), rows.row_indices()
-    a = np.zeros((len(users), len(items) + 1))  # The last column takes all other items.
-    a[places, columns[rows.indices]] = models.a(rows, users[places]).data
-    return a[:, :-1] + np.outer(models.b[0, users], models.c[items])
+    (a, b), columns = models.parts(users), np.full(len(models.c), -1)
+    columns[items] = np.arange(len(items))
+    table = np.zeros((len(users), len(items) + 1))  # The last column takes all other items.
+    table[a.row_indices(), columns[a.indices]] = a.data
+    return table[:, :-1] + np.outer(b, models.c[items])
 
 
-def explain(
+def score_parts(
     is_rm2: bool, p_i: NDArray[np.float64], p_j: NDArray[np.float64]
 ) -> NDArray[np.float64]:
     """Each score in parts, as items x neighbours, from p(i|v) and p(j|v) with a row for each v.

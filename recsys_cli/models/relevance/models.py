@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Sequence
 from functools import cache, partial
 from itertools import chain
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
@@ -14,11 +14,11 @@ from recsys_cli.models.fitted import Fitted
 from recsys_cli.models.neighbors.knn import PARAMETERS_OF
 from recsys_cli.models.neighbors.search import NeighborSearch, at_most, search_memory
 from recsys_cli.models.neighbors.similarity import Similarity, SimilarityName, TermWeighting
-from recsys_cli.models.relevance.clusters import ClusterRelevance, rank_in_clusters
-from recsys_cli.models.relevance.formulas import Smoothing
-from recsys_cli.models.relevance.nearest import NearestRelevance, Variant, rank_among_nearest
+from recsys_cli.models.relevance.clusters import ClusterRelevance
+from recsys_cli.models.relevance.formulas import Smoothing, collection_model, smooth
+from recsys_cli.models.relevance.nearest import NearestRelevance
 from recsys_cli.models.relevance.ppc import cluster_users
-from recsys_cli.models.relevance.scorer import RelevanceScorer
+from recsys_cli.models.relevance.scorer import Scorer
 from recsys_cli.models.training import Training
 
 AMOUNT_OF = {
@@ -32,7 +32,6 @@ USED_BY = {"ppc": ("clusters", "iterations", "seed"), "knn": ("k", "similarity",
 
 
 class _Relevance(Seeded, Weighted):
-    is_rm2: ClassVar[bool]
     search_space = {
         "neighborhood": ["knn", "ppc"],
         "k": [10, 20, 50, 100, 200, 400],
@@ -77,11 +76,6 @@ class _Relevance(Seeded, Weighted):
     """Rescales the weights for the similarity alone (cosine, asymmetric and dot)."""
 
     @property
-    def amount(self) -> float:
-        """The value of the smoothing's own parameter."""
-        return float(self.resolved()[AMOUNT_OF[self.smoothing]])
-
-    @property
     def measure(self) -> Similarity:
         used = {key: value for key, value in self.resolved().items() if key in SIMILARITY_KEYS}
         return Similarity(self.similarity, **used)
@@ -95,12 +89,7 @@ class _Relevance(Seeded, Weighted):
         return {key: f"`{by}: {getattr(self, by)}`" for by, keys in idle.items() for key in keys}
 
     def fit(self, train: Training) -> Fitted:
-        scorer = RelevanceScorer.of(train.feedback, self.is_rm2, self.smoothing, [self.amount])
-        if self.neighborhood == "ppc":
-            return ClusterRelevance(cluster_users(train, self.clusters, self.iterations), scorer)
-        k = at_most(self.k, train.feedback.user_items.height)
-        search = NeighborSearch.among(train.feedback, "user", {self.measure: k})
-        return NearestRelevance(search, Variant(0, k, scorer))
+        return _fit([[self]], train)
 
     def family_name(self) -> str:
         return self.name.upper()
@@ -108,34 +97,14 @@ class _Relevance(Seeded, Weighted):
     def family(self) -> Hashable:
         if self.neighborhood == "ppc":
             return "rm", self.clusters, self.iterations
-        return "rm", self.measure.source
+        return "rm", self.measure
 
     @classmethod
     def rank_family(cls, models: Sequence[Self], train: Training, query: Query) -> list[Lists]:
-        """One clustering or one search serves all. Models that differ in amount share a scorer."""
-        groups: dict[Hashable, list[Self]] = {}
+        groups: dict[Hashable, list[_Relevance]] = {}
         for model in models:
-            key = model.name, model.smoothing, model.measure, model.k
-            groups.setdefault(key, []).append(model)
-        heads = [group[0] for group in groups.values()]
-        scorer_of = cache(partial(RelevanceScorer.of, train.feedback))
-        scorers = [
-            scorer_of(head.is_rm2, head.smoothing, tuple(model.amount for model in group))
-            for head, group in zip(heads, groups.values())
-        ]
-        if heads[0].neighborhood == "ppc":
-            clustering = cluster_users(train, heads[0].clusters, heads[0].iterations)
-            lists = rank_in_clusters(clustering, scorers, query, train.work)
-        else:
-            users = train.feedback.user_items.height
-            wanted = [(head.measure, at_most(head.k, users)) for head in heads]
-            longest = dict(sorted(wanted, key=lambda pair: pair[1]))
-            variants = [
-                Variant(list(longest).index(similarity), k, scorer)
-                for (similarity, k), scorer in zip(wanted, scorers)
-            ]
-            search = NeighborSearch.among(train.feedback, "user", longest)
-            lists = rank_among_nearest(search, variants, query, train.work)
+            groups.setdefault((model.name, model.smoothing, model.k), []).append(model)
+        lists = _fit(list(groups.values()), train).rank_all(query, train.work)
         by_model = dict(zip(chain(*groups.values()), lists))
         return [by_model[model] for model in models]
 
@@ -149,15 +118,30 @@ class _Relevance(Seeded, Weighted):
         return super().family_memory(models, users, items, ratings) + 32 * users * len(models)
 
 
+def _fit(groups: list[list[_Relevance]], train: Training) -> ClusterRelevance | NearestRelevance:
+    """One clustering or search serves all. A group's models differ only in their amount."""
+    feedback, first, scorers = train.feedback, groups[0][0], []
+    collection, smoothed = collection_model(feedback), cache(partial(smooth, feedback))
+    for group in groups:
+        amounts = tuple(model.resolved()[AMOUNT_OF[model.smoothing]] for model in group)
+        scorers.append(
+            Scorer(group[0].name == "rm2", smoothed(group[0].smoothing, amounts), collection)
+        )
+    if first.neighborhood == "ppc":
+        return ClusterRelevance(cluster_users(train, first.clusters, first.iterations), scorers)
+    ks = [at_most(group[0].k, feedback.user_items.height) for group in groups]
+    return NearestRelevance(
+        NeighborSearch.among(feedback, "user", {first.measure: max(ks)}), scorers, ks
+    )
+
+
 class Rm1(_Relevance):
     """ln sum_v p(i|v) prod_j p(j|v), over the user's neighbours v and profile items j."""
 
     name = "rm1"
-    is_rm2 = False
 
 
 class Rm2(_Relevance):
     """sum_j ln sum_v p(i|v) p(j|v), over the user's profile items j and neighbours v."""
 
     name = "rm2"
-    is_rm2 = True

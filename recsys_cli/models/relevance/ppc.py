@@ -4,14 +4,11 @@ It factors the weights R, users x items, as H W'. A row of H is a user's probabi
 cluster, and W is items x clusters.
 """
 
-from dataclasses import dataclass
-from typing import Self
-
 import numpy as np
 from numpy.typing import NDArray
 
 from recsys_cli.kernels.factors import multiply_rows
-from recsys_cli.kernels.relevance.each_user import Request
+from recsys_cli.kernels.relevance import Neighbors, Request
 from recsys_cli.kernels.sparse import Csr, indptr_of, take_rows, transpose
 from recsys_cli.models.factorization import uniform_start
 from recsys_cli.models.training import Training
@@ -25,47 +22,38 @@ RATINGS_PER_ITEM, MOST_BLOCKS = 8, 32
 """A block of users returns its part of R'H, so it needs more ratings than there are items."""
 
 
-@dataclass(frozen=True)
 class Clustering:
-    """Users without a weight above 0 belong to a further cluster, the last, which lists nobody."""
+    """Users without a weight above 0 are in a further cluster, the last, which lists nobody."""
 
-    clusters: NDArray[np.int64]
-    """Each training user's."""
-    members: NDArray[np.uint32]
-    starts: NDArray[np.int64]
-    """Where each cluster begins in `members`."""
-    ratings: NDArray[np.float64]
-    """The number of weights above 0 in each cluster."""
-    w: Matrix
-    iterations: int
+    def __init__(self, found: NDArray[np.int64], r: Csr, w: Matrix, iterations: int) -> None:
+        self.w, self.iterations, count = w, iterations, w.shape[1]
+        self.clusters = np.where(r.lengths > 0, found, count)
+        self.members = np.argsort(self.clusters, kind="stable").astype(np.uint32)
+        self.starts = indptr_of(np.bincount(found[r.lengths > 0], minlength=count + 1))
+        self.ratings = np.bincount(self.clusters, r.lengths, count + 1)
 
-    @classmethod
-    def of(cls, found: NDArray[np.int64], weights: Csr, w: Matrix, iterations: int) -> Self:
-        active, count = weights.lengths > 0, w.shape[1]
-        clusters = np.where(active, found, count)
-        members = np.argsort(clusters, kind="stable").astype(np.uint32)
-        starts = indptr_of(np.bincount(clusters[active], minlength=count + 1))
-        ratings = np.bincount(clusters, weights.lengths, count + 1)
-        return cls(clusters, members, starts, ratings, w, iterations)
+    def neighbors(
+        self, request: Request, users: NDArray[np.int64]
+    ) -> tuple[NDArray[np.int64], Neighbors]:
+        """Each user's cluster, and its members."""
+        clusters = (
+            self.clusters[users]
+            if request.known
+            else self.assign(take_rows(request.profiles, users))
+        )
+        firsts, lasts = self.starts[clusters], self.starts[clusters + 1]
+        if request.known:  # A user who is alone in a cluster has no neighbours.
+            lasts = np.where(lasts == firsts + 1, firsts, lasts)
+        return clusters, Neighbors(users, firsts, lasts, self.members)
 
-    def members_of(self, cluster: int) -> NDArray[np.uint32]:
-        return self.members[self.starts[cluster] : self.starts[cluster + 1]]
-
-    def assign(self, request: Request, users: NDArray[np.int64]) -> NDArray[np.int64]:
-        """Each user's cluster.
-
-        A new user's row of H starts even and is updated with W fixed. They join the likeliest
-        cluster that has members.
-        """
-        if request.known:
-            return self.clusters[users]
-        rows, count = take_rows(request.profiles, users), self.w.shape[1]
-        x, gram = _product(rows, self.w), self.w.T @ self.w
+    def assign(self, profiles: Csr) -> NDArray[np.int64]:
+        """New users' likeliest clusters that have members, from even rows of H and with W fixed."""
+        x, gram, count = _product(profiles, self.w), self.w.T @ self.w, self.w.shape[1]
         h = np.full(x.shape, 1 / count)
         for _ in range(self.iterations):
             h = _as_probabilities(step_h(h, x, gram))
         likeliest = np.where(self.ratings[:count] > 0, h, 0).argmax(axis=1)
-        return np.where(rows.lengths > 0, likeliest, count)
+        return np.where(profiles.lengths > 0, likeliest, count)
 
 
 def start(train: Training, clusters: int) -> list[Matrix]:
@@ -91,7 +79,7 @@ def cluster_users(train: Training, clusters: int, iterations: int) -> Clustering
         return [np.concatenate(rows), np.maximum(w * sum(rth) / (w @ sum(hth) + 1e-12), FLOOR)]
 
     h, w = train.work.iterate(iteration, start(train, clusters), iterations, "clustering")
-    return Clustering.of(h.argmax(axis=1), r, w, iterations)
+    return Clustering(h.argmax(axis=1), r, w, iterations)
 
 
 def step_h(h: Matrix, x: Matrix, gram: Matrix) -> Matrix:
