@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
-from peers.common import THREADS, Data, _narrow
+from peers.common import THREADS, Data, load
 from scipy.sparse.linalg import svds
 from timing import repeat, serve
 
@@ -55,7 +55,7 @@ def _scipy(data: Data, settings: dict[str, Any]) -> float:
 
 
 def model(peer: str, path: str, settings: dict[str, Any]) -> dict[str, Any]:
-    data = Data(*(_narrow(sp.load_npz(f"{path}-{name}.npz")) for name in Data._fields))
+    data = load(path)
     return repeat(lambda: float({"irspack": _irspack, "SciPy": _scipy}[peer](data, settings)))
 
 

@@ -113,6 +113,9 @@ class Ease(Weighted):
             "Raise it, or choose `weights: log` or `binary`."
         )
 
+    def family_name(self) -> str:
+        return "Linear"
+
     def working_memory(self, users: int, items: int, ratings: int) -> float:
         # The largest row sum is not known yet. On sparse data it is about a 15th of the ratings.
         single = self._is_single(ratings / 15 / self.regularization)

@@ -52,6 +52,9 @@ class GfCf(Weighted):
     def fit(self, train: Training) -> "GraphFilter":
         return self._filters([self], train)[0]
 
+    def family_name(self) -> str:
+        return "Graph filter"
+
     def family(self) -> Hashable:
         return self.name
 

@@ -34,6 +34,9 @@ class PureSvd(Weighted):
         vectors = singular_vectors(train.feedback.user_items, self.factors, train.work)
         return Factors(vectors, vectors.T)
 
+    def family_name(self) -> str:
+        return "Matrix factorisation"
+
     def family(self) -> Hashable:
         return self.name
 

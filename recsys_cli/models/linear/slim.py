@@ -50,6 +50,9 @@ class Slim(Weighted):
     def fit(self, train: Training) -> ItemWeights:
         return ItemWeights(transpose(self._columns(train, self._kept(train))))
 
+    def family_name(self) -> str:
+        return "Linear"
+
     def family(self) -> Hashable:
         return self.name, self.alpha, self.l1_ratio
 
