@@ -12,15 +12,15 @@ from recsys_cli.kernels.sparse import Csr
 PIECE = 50_000
 
 
-def sparse_product(left: Csr, right: Csr, dtype: np.dtype) -> NDArray[np.floating]:
+def sparse_product(left: Csr, right: Csr) -> NDArray[np.float32]:
     """The transpose of `left` times `right`, as a dense matrix."""
-    product = np.zeros((right.width, left.height), dtype)
+    product = np.zeros((right.width, left.height), np.float32)
     _sparse_product(left, right, product)
     return product
 
 
 @kernel
-def _sparse_product(left: Csr, right: Csr, product: NDArray[np.floating]) -> None:
+def _sparse_product(left: Csr, right: Csr, product: NDArray[np.float32]) -> None:
     for row in range(product.shape[1]):
         for p in range(left.indptr[row], left.indptr[row + 1]):
             middle, value = left.indices[p], np.float64(left.data[p])

@@ -24,7 +24,7 @@ def slim(x, alpha, l1_ratio, k):
     """Coordinate descent on the Gram matrix, until nothing moves."""
     gram, penalty = x.T @ x, alpha * x.any(1).sum()
     w, before = np.zeros_like(gram), 1
-    while np.abs(w - before).max() > 1e-8:
+    while np.abs(w - before).max() > 1e-6:
         before = w.copy()
         for j in np.flatnonzero(x.any(0)):
             w[j] = 0

@@ -16,7 +16,9 @@ from recsys_cli.support.cache import Arrays
 TILE = 512
 
 
-def inverse_root(build: Callable[[], NDArray[np.floating]], size: int, work: Work) -> NDArray:
+def inverse_root(
+    build: Callable[[], NDArray[np.floating]], size: int, work: Work
+) -> NDArray[np.floating]:
     """The upper triangular U with U U' = A^-1. A run that resumes does not `build` A again."""
     tiles = _tiles(size)
 

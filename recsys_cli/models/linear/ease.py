@@ -1,19 +1,17 @@
 """EASE (Steck, "Embarrassingly Shallow Autoencoders for Sparse Data", WWW 2019)."""
 
-from functools import partial
-
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
 from recsys_cli.data.feedback import Weights
-from recsys_cli.kernels.cooccurrence import build_index, fill_gram
 from recsys_cli.kernels.linear import dense_product
 from recsys_cli.kernels.sparse import Csr, row_sums, take_rows
 from recsys_cli.models.base import Weighted
 from recsys_cli.models.fitted import Fitted, scoring_memory
 from recsys_cli.models.item_weights import ItemWeights
 from recsys_cli.models.linear.cholesky import TILE, inverse_root, multiply_by_transpose
+from recsys_cli.models.linear.gram import dense_gram
 from recsys_cli.models.linear.user_side import UserSide
 from recsys_cli.models.training import Training
 from recsys_cli.models.work import blocks_of
@@ -57,6 +55,7 @@ class Ease(Weighted):
         return ItemWeights(weights)
 
     def _fit_user_side(self, user_items: Csr, item_users: Csr, train: Training) -> UserSide:
+        """An item's leverage is |x(i)'U|^2, and regularization P(i,i) is 1 less that."""
         root = self._inverse_root(user_items, item_users, train)
 
         def leverages(items: NDArray[np.int64]) -> NDArray[np.float64]:
@@ -81,10 +80,7 @@ class Ease(Weighted):
         diagonal = row_sums(rows, squared=True) + self.regularization
 
         def build() -> NDArray[np.floating]:
-            index, gram = build_index(rows, columns), np.empty((size, size), dtype)
-            threads.each(
-                partial(fill_gram, index, gram=gram), blocks_of(np.arange(size), index.cost)
-            )
+            gram = dense_gram(rows, columns, dtype)
             np.fill_diagonal(gram, diagonal)
             return gram
 

@@ -23,8 +23,12 @@ from recsys_cli.models.fitted import (
     rank_together,
     scoring_memory,
 )
+from recsys_cli.models.item_weights import ItemWeights
+from recsys_cli.models.linear.gram import dense_gram
 from recsys_cli.models.linear.svd import singular_vectors, svd_memory
 from recsys_cli.models.training import Training
+
+MOST_DENSE_ITEMS = 30_000
 
 
 class GfCf(Weighted):
@@ -60,7 +64,10 @@ class GfCf(Weighted):
 
     @classmethod
     def rank_family(cls, models: Sequence[Self], train: Training, query: Query) -> list[Lists]:
-        return rank_together(cls._filters(models, train), query, train.work)
+        ordered = sorted(models, key=lambda model: model.factors if model.alpha else 0)
+        lists = rank_together(cls._filters(ordered, train), query, train.work)
+        by_model = dict(zip(ordered, lists))
+        return [by_model[model] for model in models]
 
     @classmethod
     def _filters(cls, models: Sequence[Self], train: Training) -> list["GraphFilter"]:
@@ -71,21 +78,53 @@ class GfCf(Weighted):
         counts = [model.factors if model.alpha else 0 for model in models]
         vectors = singular_vectors(normalized, max(counts), train.work)
         roots = np.where(items > 0, items, 1).astype(np.float32)[:, None]
-        largest, item_users = Factors(vectors / roots, (vectors * roots).T), transpose(normalized)
+        largest = Factors(vectors / roots, (vectors * roots).T)
         low_passes = {count: largest.first(count) for count in set(counts)}
-        return [GraphFilter(item_users, low_passes[n], m.alpha) for m, n in zip(models, counts)]
+        linear = _linear_filter(normalized)
+        return [GraphFilter(linear, low_passes[n], m.alpha) for m, n in zip(models, counts)]
 
     def working_memory(self, users: int, items: int, ratings: int) -> float:
         vectors = svd_memory(users, items, ratings, self.factors if self.alpha else 0)
-        return vectors + 24 * ratings + 4 * scoring_memory(users, items)
+        scores = scoring_memory(users, items)
+        linear = 4 * items**2 if _stores_gram(users, items) else scores * users / items
+        return vectors + linear + 4 * scores + 24 * ratings
+
+
+def _linear_filter(normalized: Csr) -> "ItemWeights | ThroughUsers":
+    if _stores_gram(normalized.height, normalized.width):
+        return ItemWeights(dense_gram(transpose(normalized), normalized, np.float32))
+    return ThroughUsers(transpose(normalized))
+
+
+def _stores_gram(users: int, items: int) -> bool:
+    """Whether N'N is small enough to hold, and so much smaller than N N' that this saves time."""
+    return items <= min(users / 2, MOST_DENSE_ITEMS)
+
+
+@dataclass(frozen=True)
+class ThroughUsers(RowScorer):
+    """W = N'N, applied as two sparse products."""
+
+    item_users: Csr
+    """N transposed."""
+
+    def scores(self, histories: Csr, users: NDArray[np.int64] | None) -> NDArray[np.floating]:
+        scores = transposed_product(self.item_users, sparse_product(histories, self.item_users))
+        scores[histories.lengths == 0] = -np.inf
+        return scores
+
+    def explain(self, query: Query, user: int, items: NDArray[np.int32]) -> Explanation:
+        history = take_rows(query.histories.user_items, np.array([user]))
+        sources, targets = (take_rows(self.item_users, rows) for rows in (history.indices, items))
+        weights = (targets.to_scipy() @ sources.to_scipy().T).toarray()
+        return Explanation("item", history.indices, weights * history.data)
 
 
 @dataclass(frozen=True)
 class GraphFilter(RowScorer):
-    """N'N is applied as two sparse products, because it can be far larger than N."""
+    """The scores of `linear`, plus `alpha` times those of `low_pass`."""
 
-    item_users: Csr
-    """N transposed."""
+    linear: ItemWeights | ThroughUsers
     low_pass: Factors
     alpha: float
 
@@ -97,19 +136,16 @@ class GraphFilter(RowScorer):
         return list(map(batch.rank, cls._scores_of_all(scorers, batch.histories)))
 
     @classmethod
-    def _scores_of_all(cls, filters: Sequence[Self], histories: Csr) -> Iterator[NDArray]:
-        item_users = filters[0].item_users
-        overlaps = sparse_product(histories, item_users, np.dtype(np.float32))
-        linear = transposed_product(item_users, overlaps)
-        linear[histories.lengths == 0] = -np.inf
+    def _scores_of_all(
+        cls, filters: Sequence[Self], histories: Csr
+    ) -> Iterator[NDArray[np.floating]]:
+        """Filters from one fit share `linear`, and those of as many factors share `low_pass`."""
+        linear = filters[0].linear.scores(histories, None)
         for _, run in groupby(filters, lambda one: len(one.low_pass.outputs)):
             alike = list(run)
             smooth = alike[0].low_pass.vectors(histories, None) @ alike[0].low_pass.outputs
             yield from (one.alpha * smooth + linear for one in alike)
 
     def explain(self, query: Query, user: int, items: NDArray[np.int32]) -> Explanation:
-        history = take_rows(query.histories.user_items, np.array([user]))
-        sources, targets = (take_rows(self.item_users, rows) for rows in (history.indices, items))
-        linear = (targets.to_scipy() @ sources.to_scipy().T).toarray() * history.data
-        smooth = self.low_pass.explain(query, user, items)
-        return smooth._replace(parts=linear + self.alpha * smooth.parts)
+        linear, smooth = (part.explain(query, user, items) for part in (self.linear, self.low_pass))
+        return linear._replace(parts=linear.parts + self.alpha * smooth.parts)
