@@ -48,7 +48,7 @@ class PanelDrawing:
         elif crowded:
             names = [markup(name, 1.1) for name in panel.categories]
         if rows and panel.y_range:
-            self.height = (tallest(rows.values()) + 0.07) * max(panel.y_range)
+            self.height = max((tallest(rows.values()) + 0.07) * max(panel.y_range), 1.1)
         self.x_name, self.y_name = (
             (panel.y_name, "") if self.sideways else (panel.x_name, panel.y_name)
         )

@@ -1,13 +1,8 @@
-"""Drawing in other processes, which import matplotlib while this one runs the models.
-
-They are plain subprocesses. Those of `multiprocessing` would either fork a process that has
-threads, or run again a script that lacks a main guard.
-"""
+"""Drawing in other processes, which import matplotlib while this one runs the models."""
 
 import gc
 import os
 import pickle
-import subprocess
 import sys
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -16,6 +11,7 @@ from contextvars import ContextVar
 from queue import Queue
 from typing import TYPE_CHECKING, Any
 
+from recsys_cli.support.processes import start_module
 from recsys_cli.support.threads import cores
 
 if TYPE_CHECKING:
@@ -33,22 +29,10 @@ def drawing_processes(threads: int | None = None) -> Iterator[None]:
         if count > 1 and _idle.get() is None:
             idle: Queue[Any] = Queue()
             for _ in range(count):
-                idle.put(process := _start())
+                idle.put(process := start_module(__name__))
                 stack.callback(process.communicate, pickle.dumps(None))
             stack.callback(_idle.reset, _idle.set(idle))
         yield
-
-
-def _start() -> subprocess.Popen[bytes]:
-    """The process ends when it is sent None or its input closes, so it cannot outlive this one."""
-    own = {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "OPENBLAS_NUM_THREADS": "1"}
-    return subprocess.Popen(
-        [sys.executable, "-P", "-m", __name__],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        env=os.environ | own,
-    )
 
 
 def draw_all(charts: Iterable["Chart"], width: float, dpi: int) -> list[tuple["Chart", "Picture"]]:
@@ -81,6 +65,7 @@ def _draw(chart: "Chart", width: float, dpi: int) -> "Picture":
 
 
 def _serve() -> None:
+    """Draw until None arrives or the input closes, so that this cannot outlive its parent."""
     gc.disable()
     import numpy as np
 

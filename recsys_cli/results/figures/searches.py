@@ -63,7 +63,7 @@ def best_so_far_charts(sources: list[Source]) -> Iterator[Chart]:
     if panels:
         caption = (
             "The best value that each search had found after so many trials, averaged over "
-            "splits. A curve that still rises at its end would gain from more trials."
+            "splits. A curve that still improves at its end would gain from more trials."
         )
         yield Chart("best-so-far", caption, panels, columns=3, narrowest=2.2)
 

@@ -1,5 +1,6 @@
 """Sensitivity: the tuning metric against each swept parameter."""
 
+import json
 import math
 from collections import defaultdict
 from collections.abc import Iterator
@@ -66,8 +67,8 @@ def _sweeps(search: Search) -> Iterator[_Sweep]:
 
 def _place(value: object) -> float | str:
     """A finite number stays one. Any other value becomes a word, as a config spells it."""
-    if isinstance(value, bool):
-        return str(value).lower()
+    if value is None or isinstance(value, bool):
+        return json.dumps(value)
     return value if isinstance(value, int | float) and math.isfinite(value) else str(value)
 
 
