@@ -9,7 +9,7 @@ from recsys_cli.data.feedback import Feedback
 from recsys_cli.engine.blocks import Executor
 from recsys_cli.engine.checkpoints import SavedWork
 from recsys_cli.kernels.sparse import take_rows
-from recsys_cli.models import ials
+from recsys_cli.models import als, ials
 from recsys_cli.models.training import Training
 from recsys_cli.support.cache import Cache
 
@@ -54,7 +54,7 @@ def test_extreme_parameters_give_finite_scores(extreme):
 def test_warm_and_cold_starts_agree(monkeypatch):
     ratings, results = random_split(2)[0], []
     for limit in (0, 1000):
-        monkeypatch.setattr(ials, "FACTORS_PER_ENTRY", limit)
+        monkeypatch.setattr(als, "FACTORS_PER_ENTRY", limit)
         results.append(fitted_scores(ratings, SETTINGS))
     assert np.allclose(*results, atol=0.01) and not np.array_equal(*results)
 
@@ -96,7 +96,7 @@ def test_a_grid_of_iterations_resumes_to_the_same_lists(monkeypatch):
     monkeypatch.setattr("recsys_cli.engine.checkpoints._worth_saving", lambda *_: True)
     task = evaluator_of(*random_split(5)).task
     models = [model_of(SETTINGS | {"iterations": count}) for count in (2, 5)]
-    solved, solve, budget = [], ials.solve_block, 7
+    solved, solve, budget = [], als.solve_block, 7
 
     def failing(*arguments):
         if len(solved) == budget:
@@ -109,7 +109,7 @@ def test_a_grid_of_iterations_resumes_to_the_same_lists(monkeypatch):
         return ials.Ials.rank_family(models, train, task.query)
 
     expected = attempt(Cache(enabled=False))
-    monkeypatch.setattr(ials, "solve_block", failing)
+    monkeypatch.setattr(als, "solve_block", failing)
     with pytest.raises(MemoryError):
         attempt(Cache())
     budget = 7 + 4  # Three whole iterations were saved, so two are left.

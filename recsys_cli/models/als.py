@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from recsys_cli.kernels.als import Floats, padded, solve_rows
 from recsys_cli.kernels.sparse import Csr, row_sums
 from recsys_cli.kernels.vectors import shape_for
+from recsys_cli.models.work import Work, blocks_of
 from recsys_cli.support import threads
 from recsys_cli.support.cache import Arrays
 from recsys_cli.support.memory import aligned_zeros
@@ -25,6 +26,9 @@ from recsys_cli.support.memory import aligned_zeros
 SPAN_PRODUCTS = 5e7
 SPAN_ROWS = 2048
 """A thread's share of a dense product has at least this many multiplications and rows."""
+FACTORS_PER_ENTRY = 8
+"""Starting from the last solution saves steps on a row's entries, but takes a dense product. It
+pays while there are at most this many factors for each entry of the average row."""
 
 
 class Whitened(NamedTuple):
@@ -86,6 +90,22 @@ class Objective:
         return np.linalg.solve(system, y.T * (1 + gains)).T
 
 
+class Side:
+    """The users or the items, as the `rows` of weights that their vectors are solved from."""
+
+    def __init__(self, rows: Csr, objective: Objective, factors: int, work: Work) -> None:
+        self._objective, self._work = objective, work
+        self._blocks = blocks_of(np.arange(rows.height), (rows.lengths + 10) * (25 + factors))
+        self._problem = rows, objective.alpha, objective.extra_penalties(rows)
+        self._warm = factors * rows.height <= FACTORS_PER_ENTRY * len(rows.indices)
+
+    def solve(self, fixed: Whitened, previous: Whitened | None) -> Whitened:
+        """This side's next factors, from the other side's and its own `previous` ones."""
+        start = previous.factors if self._warm and previous else None
+        parts = self._work.map(solve_block, self._blocks, *self._problem, fixed, start)
+        return self._objective.whiten([part for (part,) in parts], fixed.scales)
+
+
 def solve_block(
     block: NDArray[np.int64],
     rows: Csr,
@@ -95,11 +115,8 @@ def solve_block(
     previous: Floats | None = None,
 ) -> Arrays:
     """The solutions of a run of rows. They start from the `previous` whitened factors, or at 0."""
-    span, size, width = (
-        slice(int(block[0]), block[-1] + 1),
-        len(fixed.scales),
-        fixed.factors.shape[1],
-    )
+    span = slice(int(block[0]), block[-1] + 1)
+    size, width = len(fixed.scales), fixed.factors.shape[1]
     solved, diagonal = aligned_zeros((len(block), width)), aligned_zeros((1, width))
     diagonal[0, :size] = fixed.scales**-2
     if previous is not None:

@@ -1,6 +1,6 @@
 """Implicit alternating least squares (Hu, Koren and Volinsky, ICDM 2008)."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -12,16 +12,13 @@ from recsys_cli.evaluation.task import Query
 from recsys_cli.kernels.als import Floats, padded
 from recsys_cli.kernels.ranking import Lists
 from recsys_cli.kernels.sparse import Csr
-from recsys_cli.models.als import Objective, Whitened, solve_block
+from recsys_cli.models.als import Objective, Side, Whitened, solve_block
 from recsys_cli.models.base import Seeded, Weighted
-from recsys_cli.models.factorization import row_blocks, uniform_start
+from recsys_cli.models.factorization import uniform_start
 from recsys_cli.models.factors import Factors
+from recsys_cli.models.fitted import scoring_memory
 from recsys_cli.models.training import Training
 from recsys_cli.support.cache import Arrays
-
-FACTORS_PER_ENTRY = 8
-"""Starting from the last solution saves steps on a row's entries, but takes a dense product. It
-pays while there are at most this many factors for each entry of the average row."""
 
 
 @dataclass(frozen=True)
@@ -78,10 +75,14 @@ class Ials(Seeded, Weighted):
 
     def start(self, train: Training) -> NDArray[np.float64]:
         """The item factors before the first iteration."""
-        return 0.1 * uniform_start(train.feedback.item_users, self.factors, train.seed, "ials")
+        start = uniform_start(train.feedback.item_users, self.factors, train.seed, "ials")
+        return np.multiply(start, 0.1, out=start)
 
     def fit(self, train: Training) -> IalsFactors:
         return next(self._fits(train, [self.iterations]))
+
+    def family_name(self) -> str:
+        return "Matrix factorisation"
 
     def family(self) -> Hashable:
         return self.name, self.factors, self._objective()
@@ -95,7 +96,9 @@ class Ials(Seeded, Weighted):
         return [lists[model.iterations] for model in models]
 
     def working_memory(self, users: int, items: int, ratings: int) -> float:
-        return padded(self.factors) * (16.0 * users + 24.0 * items) + 100.0 * self.factors**2
+        """The last two states, a step's solutions, the square matrices, and the scores."""
+        factors = padded(self.factors) * (16.0 * users + 24.0 * items)
+        return factors + 100.0 * self.factors**2 + scoring_memory(users, items)
 
     def _objective(self) -> Objective:
         return Objective(self.alpha, self.regularization, self.regularization_exponent)
@@ -103,36 +106,24 @@ class Ials(Seeded, Weighted):
     def _fits(self, train: Training, stops: list[int]) -> Iterator[IalsFactors]:
         """The fitted model after each of these ascending numbers of iterations."""
         objective, feedback = self._objective(), train.feedback
-
-        def solver(rows: Csr) -> Callable[[Whitened, Whitened | None], Whitened]:
-            blocks, extra = (
-                row_blocks(rows, cost=25 + self.factors),
-                objective.extra_penalties(rows),
-            )
-            warm = self.factors * rows.height <= FACTORS_PER_ENTRY * len(rows.indices)
-
-            def solve(fixed: Whitened, previous: Whitened | None) -> Whitened:
-                start = previous.factors if warm and previous else None
-                parts = train.work.map(solve_block, blocks, rows, self.alpha, extra, fixed, start)
-                return objective.whiten([part for (part,) in parts], fixed.scales)
-
-            return solve
-
-        solve_users, solve_items = solver(feedback.user_items), solver(feedback.item_users)
+        solve_users, solve_items = (
+            Side(rows, objective, self.factors, train.work).solve
+            for rows in (feedback.user_items, feedback.item_users)
+        )
 
         def iteration(_: int, state: Arrays) -> Arrays:
-            items, *before = _sides(state)
+            items, *before = _last_steps(state)
             users = solve_users(items, before[0] if before else None)
             return [*solve_items(users, items), *users, *items]
 
         state: Arrays = objective.whiten([self.start(train)], np.ones(self.factors))
         for done, stop in zip([0, *stops], stops):
             state = train.work.iterate(iteration, state, stop - done, "fitting")
-            items, users, earlier = _sides(state)
+            items, users, earlier = _last_steps(state)
             yield IalsFactors(items.factors, items.unpadded.T, objective, earlier, users, items)
 
 
-def _sides(state: Arrays) -> list[Whitened]:
+def _last_steps(state: Arrays) -> list[Whitened]:
     """A state holds the items, the users before them, and the items before those."""
     size = len(Whitened._fields)
     return [Whitened(*state[at : at + size]) for at in range(0, len(state), size)]

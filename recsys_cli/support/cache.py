@@ -6,16 +6,17 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tokenize import TokenError
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
+from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
 from recsys_cli.support.console import log
 from recsys_cli.support.digest import code_version, digest
 from recsys_cli.support.errors import InputError
 
-Arrays = Sequence[np.ndarray]
+Arrays = Sequence[NDArray[Any]]
 
 DEFAULT_CAP_GB = 10
 ABANDONED_SECONDS = 3600
@@ -43,7 +44,7 @@ class Cache:
         self._writable = enabled
         self._size: int | None = None
 
-    def get(self, key: str) -> list[np.ndarray] | None:
+    def get(self, key: str) -> list[NDArray[Any]] | None:
         """The arrays stored under `key`, or None if they are missing or damaged."""
         if not self.enabled:
             return None

@@ -29,7 +29,7 @@ def file_digest(path: Path) -> str:
 
 
 @cache
-def code_version(folder: Path = PACKAGE) -> str:
-    """A hash of the source below `folder`: any edit retires what that code computed."""
-    sources = sorted(folder.rglob("*.py"))
+def code_version() -> str:
+    """A hash of the package's source, so that any edit retires what the old code computed."""
+    sources = sorted(PACKAGE.rglob("*.py"))
     return digest(*(path.read_bytes().replace(b"\r\n", b"\n") for path in sources))
