@@ -4,7 +4,7 @@ import dense
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import evaluator_of, fit, interactions, random_split, rank, run
+from helpers import evaluator_of, fit, interactions, model_of, random_split, rank, run
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.linalg import block_diag, cho_factor, cho_solve
@@ -16,6 +16,7 @@ from recsys_cli.engine.checkpoints import SavedWork
 from recsys_cli.engine.executor import Executor
 from recsys_cli.models.linear import cholesky, ease
 from recsys_cli.models.linear.svd import singular_vectors
+from recsys_cli.models.training import Training
 from recsys_cli.support.cache import Cache
 
 
@@ -189,6 +190,24 @@ def test_an_interrupted_inversion_goes_on_from_its_last_step(monkeypatch):
         cholesky.inverse_root(matrix.copy, 20, work_of(enabled=True))
     resumed = cholesky.inverse_root(pytest.fail, 20, work_of(enabled=True))
     assert np.array_equal(resumed, cholesky.inverse_root(matrix.copy, 20, work_of()))
+
+
+@pytest.mark.parametrize(
+    ("model", "costly"),
+    [("slim", "slim.regress"), ("pure-svd", "svd.Gram._improve"), ("gf-cf", "svd.Gram._improve")],
+)
+def test_a_second_start_takes_the_saved_work(monkeypatch, model, costly):
+    monkeypatch.setattr("recsys_cli.engine.checkpoints._worth_saving", lambda *_: True)
+    x = np.sign(sum(random_split(6, 90, 70)))
+    chosen = model_of({"model": model} | ({} if model == "slim" else {"factors": 4}))
+
+    def scores():
+        train = Training(Feedback(interactions(x), 0), 0, work_of(enabled=True))
+        return chosen.fit(train).scores(rows_of(x), None)
+
+    first = scores()
+    monkeypatch.setattr(f"recsys_cli.models.linear.{costly}", lambda *_: pytest.fail("computed"))
+    assert np.array_equal(scores(), first)
 
 
 @pytest.mark.parametrize("name", ["ml-100k", "lastfm-2k"])

@@ -18,7 +18,7 @@ from recsys_cli.models.work import Work
 from recsys_cli.support import threads
 from recsys_cli.support.cache import Arrays
 
-Matrix = NDArray[np.float64]
+Matrix = NDArray[np.floating]
 
 TOLERANCE = 1e-5
 """An eigenvector is found once its residual is this share of its eigenvalue."""
@@ -39,7 +39,7 @@ def singular_vectors(matrix: Csr, count: int, work: Work) -> NDArray[np.float32]
     wide = matrix.height < matrix.width
     gram = Gram(matrix, transpose(matrix)) if wide else Gram(transpose(matrix), matrix)
     vectors, _, values, _ = gram.leading_pairs(count, work)
-    count = np.count_nonzero(values[:count] > 10 * NOISE * values[0])
+    count = int(np.count_nonzero(values[:count] > 10 * NOISE * values[0]))
     vectors = np.ascontiguousarray(vectors[:, :count])
     if wide:
         vectors = dense_product(gram.columns, vectors / np.sqrt(values[:count]))
