@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import cli, ratings_frame
+from helpers import ROOT, cli, ratings_frame
 
 from recsys_cli import InputError
 from recsys_cli.config.library import shipped_configs
@@ -154,6 +154,12 @@ def test_models_and_schema_cover_every_parameter():
         keys = kind.keys()
         assert f"{kind.name}: " in listing and all(f"  {key} = " in listing for key in keys)
         assert set(schema["$defs"][f"model-{kind.name}"]["properties"]) == {*keys, "model", "grid"}
+
+
+def test_parameters_are_described_by_their_docstrings():
+    listing = cli("models", "--plugin", ROOT / "examples/cooccurrence.py").stdout
+    assert "Items with fewer ratings" in listing and "divided by popularity to this" in listing
+    assert "Names the result folder" in cli("schema").stdout
 
 
 def test_help_imports_no_numerical_library():

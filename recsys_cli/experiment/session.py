@@ -17,6 +17,7 @@ from recsys_cli.data.read.frames import frame_to_table
 from recsys_cli.engine.blocks import Executor
 from recsys_cli.engine.executor import executing
 from recsys_cli.engine.memo import Memo
+from recsys_cli.engine.rehearsal import rehearsing
 from recsys_cli.engine.runner import Runner
 from recsys_cli.experiment.records import extra_files, manifest_for
 from recsys_cli.experiment.study import Study
@@ -92,9 +93,11 @@ class Session:
     def _frame(self) -> pa.Table | None:
         return None if self.data is None else frame_to_table(self.data)
 
+    def _chosen(self, config: Config) -> Config:
+        return config.only(self._labels) if self._labels else config
+
     def _study(self, config: Config) -> Study:
-        chosen = config.only(self._labels) if self._labels else config
-        return Study(chosen, self.command, Cache(self.cache), self._frame)
+        return Study(self._chosen(config), self.command, Cache(self.cache), self._frame)
 
     def preview(self) -> Iterator[tuple[str, Study]]:
         """Load each condition's data, but run and write nothing."""
@@ -155,24 +158,25 @@ class Session:
         memo: Memo | None,
         announce: Callable[[Results], None],
     ) -> Results:
-        study = self._study(config)
-        study.require_memory(self.skip_too_large)
-        runner = Runner(executor, Cache(self.cache), config.seed, memo)
-        manifest, wanted = (
-            manifest_for(study),
-            config.resolved()["models"] if self._labels else None,
-        )
-        with Publication(folder, self.report) as publication:
-            publication.check(manifest, wanted)
-            with study.timed("models"):
-                winners = {}
-                if self.command == "grid-search" and study.config.grids:
-                    winners = tune(study, runner, publication.recorder, manifest)
-                evaluate_models(study, winners, runner, publication.recorder, manifest)
-            if stored := study.data.as_read:
-                pq.write_table(stored.table, publication.path / FRAME_FILE)
-            manifest.timings = study.timings
-            return publication.commit(manifest, wanted, announce, extra_files)
+        wanted = config.resolved()["models"] if self._labels else None
+        with rehearsing(entry.model for entry in self._chosen(config).models.values()):
+            study = self._study(config)
+            study.require_memory(self.skip_too_large)
+            runner, manifest = (
+                Runner(executor, Cache(self.cache), config.seed, memo),
+                manifest_for(study),
+            )
+            with Publication(folder, self.report) as publication:
+                publication.check(manifest, wanted)
+                with study.timed("models"):
+                    winners = {}
+                    if self.command == "grid-search" and study.config.grids:
+                        winners = tune(study, runner, publication.recorder, manifest)
+                    evaluate_models(study, winners, runner, publication.recorder, manifest)
+                if stored := study.data.as_read:
+                    pq.write_table(stored.table, publication.path / FRAME_FILE)
+                manifest.timings = study.timings
+                return publication.commit(manifest, wanted, announce, extra_files)
 
 
 def _training_of(config: Config) -> str:
