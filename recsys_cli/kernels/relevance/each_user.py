@@ -24,6 +24,7 @@ from recsys_cli.kernels.relevance.rm2 import score_rm2, weigh_rm2
 from recsys_cli.kernels.relevance.scores import insert, just_below, rank_of
 from recsys_cli.kernels.selection import Entries, entries, keep_best, round_score
 from recsys_cli.kernels.sparse import indptr_of
+from recsys_cli.support import memory
 
 
 class _Scratch(NamedTuple):
@@ -40,13 +41,16 @@ def rank_each(who: Neighbors, models: SmoothedModels, is_rm2: bool, request: Req
     (users, firsts, lasts, members), r, indptr = who, models.r, request.profiles.indptr
     counts, k = indptr_of(r.indptr[members + 1] - r.indptr[members]), lasts - firsts
     most, m = (counts[lasts] - counts[firsts]).max(), indptr[users + 1] - indptr[users]
+    cells = ((k + 2) * m if is_rm2 else k).max()
+    if cells > 1e7:  # Asking for the limit takes as long as ranking a few users.
+        memory.require(8 * cells, "RM2 with so many neighbours", "Raise `clusters`, or lower `k`.")
     items, starts, ends = np.zeros((3, r.width + 1), np.uint32)
     scratch = _Scratch(
         by_item=ByItem(
             items, starts, ends, np.empty(most, np.uint32), np.empty(most, r.data.dtype)
         ),
         by_neighbor=np.empty((4, k.max())),
-        table=np.empty(((k + 2) * m if is_rm2 else k).max()),
+        table=np.empty(cells),
         mixture=np.zeros(r.width),
         eligible=request.candidates.common.copy(),
         contenders=entries(r.width),

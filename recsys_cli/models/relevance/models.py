@@ -17,7 +17,7 @@ from recsys_cli.models.neighbors.similarity import Similarity, SimilarityName, T
 from recsys_cli.models.relevance.clusters import ClusterRelevance
 from recsys_cli.models.relevance.formulas import Smoothing, collection_model, smooth
 from recsys_cli.models.relevance.nearest import NearestRelevance
-from recsys_cli.models.relevance.ppc import cluster_users
+from recsys_cli.models.relevance.ppc import MOST_BLOCKS, RATINGS_PER_ITEM, cluster_users
 from recsys_cli.models.relevance.scorer import Scorer
 from recsys_cli.models.training import Training
 
@@ -110,7 +110,8 @@ class _Relevance(Seeded, Weighted):
 
     def working_memory(self, users: int, items: int, ratings: int) -> float:
         if self.neighborhood == "ppc":
-            return 24.0 * self.clusters * (users + items) + 50 * ratings
+            parts = min(MOST_BLOCKS * items, ratings / RATINGS_PER_ITEM)
+            return 8.0 * self.clusters * (3 * (users + items) + parts) + 50 * ratings
         return search_memory(ratings) + 100 * ratings * at_most(self.k, users) / users
 
     @classmethod

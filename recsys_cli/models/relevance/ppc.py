@@ -26,7 +26,7 @@ class Clustering:
     """Users without a weight above 0 are in a further cluster, the last, which lists nobody."""
 
     def __init__(self, found: NDArray[np.int64], r: Csr, w: Matrix, iterations: int) -> None:
-        self.w, self.iterations, count = w, iterations, w.shape[1]
+        self.w, self.gram, self.iterations, count = w, w.T @ w, iterations, w.shape[1]
         self.clusters = np.where(r.lengths > 0, found, count)
         self.members = np.argsort(self.clusters, kind="stable").astype(np.uint32)
         self.starts = indptr_of(np.bincount(found[r.lengths > 0], minlength=count + 1))
@@ -48,10 +48,10 @@ class Clustering:
 
     def assign(self, profiles: Csr) -> NDArray[np.int64]:
         """New users' likeliest clusters that have members, from even rows of H and with W fixed."""
-        x, gram, count = _product(profiles, self.w), self.w.T @ self.w, self.w.shape[1]
+        x, count = _product(profiles, self.w), len(self.gram)
         h = np.full(x.shape, 1 / count)
         for _ in range(self.iterations):
-            h = _as_probabilities(step_h(h, x, gram))
+            h = _as_probabilities(step_h(h, x, self.gram))
         likeliest = np.where(self.ratings[:count] > 0, h, 0).argmax(axis=1)
         return np.where(profiles.lengths > 0, likeliest, count)
 
