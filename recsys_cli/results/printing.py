@@ -121,4 +121,7 @@ def table_of(
     for one in opened:
         if isinstance(one, Overview):
             table.notes += one.failure_notes()
-    return table, rows or [dict(zip(table.header, (c.plain() for c in row))) for row in table.rows]
+    if rows is None:
+        texts = [["" if cell.text == "-" else cell.plain() for cell in row] for row in table.rows]
+        rows = [dict(zip(table.header, row)) for row in texts]
+    return table, rows
