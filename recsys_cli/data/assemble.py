@@ -62,6 +62,7 @@ def assemble(
                 order = pairs.file_rows(times)
                 rows, times = rows.with_data(ratings[order]), times[order]
             elif times is not None:
+                del ratings
                 times = pairs.arranged(times).data
             data = Interactions(user_ids, item_ids, rows, times)
             if len(repeats) and (fault := _fault(data, repeats, events, dataset, needs_times)):
@@ -141,7 +142,7 @@ def _times(events: Events, dataset: Dataset, needed: bool, wanted: bool) -> NDAr
         return np.arange(sum(events.sizes), dtype=np.uint32)
     if pieces and (needed or wanted):
         with nullcontext() if needed else suppress(InputError):
-            return to_seconds(pieces, events.places, dataset)
+            return to_seconds(pieces, dataset)
     return None
 
 
@@ -163,7 +164,7 @@ def _fault(
     """The first repeat that the rule for duplicates does not settle, and what is wrong with it."""
     if _refused(events, dataset):
         return int(repeats[0]), "twice"
-    if dataset.duplicates is not None:
+    if dataset.duplicates is not None or "rating" not in events.roles:
         return None
     ratings, times = data.ratings.data, data.times
     ties = repeats[ratings[repeats] != ratings[repeats - 1]]

@@ -30,6 +30,8 @@ from recsys_cli.support.arrow import to_numpy
 from recsys_cli.support.console import progress
 from recsys_cli.support.errors import InputError
 
+PIECES_JOINED = 200
+
 
 class Piece(NamedTuple):
     places: Places
@@ -72,10 +74,20 @@ class Events:
             self.items.append(piece.items)
             self.ratings += [] if piece.ratings is None else [piece.ratings]
             self.times += [] if piece.times is None else [piece.times]
+            if len(self.sizes) % PIECES_JOINED == 0:
+                for pieces in (self.users, self.items, self.ratings, self.times):
+                    _consolidate(pieces)
 
     def place_of(self, row: int) -> str:
         n = int(np.searchsorted(np.cumsum(self.sizes), row, side="right"))
         return self.places[n].of(row - sum(self.sizes[:n]))
+
+
+def _consolidate(pieces: list[Any]) -> None:
+    """Join the latest pieces. A large array goes back to the system when freed; small ones stay."""
+    latest = pieces[-PIECES_JOINED:]
+    if latest and all(isinstance(piece, np.ndarray) for piece in latest):
+        pieces[-PIECES_JOINED:] = [np.concatenate(latest)]
 
 
 def read_events(
@@ -182,7 +194,7 @@ class _Parser:
         if self.table.header and self.table.sample and not isinstance(users, np.ndarray):
             self._refuse_second_header(batch, self.table.header)
         ratings = narrowed(self._ratings(batch)) if "rating" in columns else None
-        times = plain_times(columns["timestamp"]) if "timestamp" in columns else None
+        times = plain_times(columns["timestamp"], batch.places) if "timestamp" in columns else None
         return Piece(batch.places, users, items, ratings, times)
 
     def _refuse_second_header(self, batch: Batch, header: list[str]) -> None:

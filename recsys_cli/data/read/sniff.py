@@ -91,7 +91,7 @@ def _named_row(rows: list[Row], reading: Reading) -> int | None:
     stated = {name.lower() for name in reading.columns.resolved().values() if isinstance(name, str)}
     width = _usual_width(rows)
     for n, (_, cells) in enumerate(rows[:MAX_TITLE_ROWS]):
-        if len(cells) < width - 1:
+        if len(cells) < max(width - 1, 2):
             continue
         if stated & {cell.lower() for cell in cells}:
             return n

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -24,8 +24,15 @@ from recsys_cli.data.settings import Reading
 from recsys_cli.support.arrow import to_numpy
 from recsys_cli.support.errors import InputError
 
-Times: TypeAlias = NDArray[Any] | pa.Array
-"""Seconds, or else text, which is left unparsed until something needs it."""
+
+class Unparsed(NamedTuple):
+    """Times that are left as text until something needs them."""
+
+    text: pa.Array
+    places: Places
+
+
+Times: TypeAlias = NDArray[Any] | Unparsed
 
 _SHORT_DATE = (
     r"^(?P<weekday>\pL+,? )?(?P<a>\d\d?)(?P<mark>[-/.]) ?(?P<b>\d\d?)[-/.] ?(?P<rest>\d\d)"
@@ -34,7 +41,7 @@ _LATEST_SECOND = 1e11
 """Times past the year 5000 count thousandths of a second, or less."""
 
 
-def plain_times(column: pa.Array) -> Times:
+def plain_times(column: pa.Array, places: Places) -> Times:
     """Numbers and ISO dates as seconds, and anything else as text. It never fails."""
     if pa.types.is_timestamp(column.type):
         column = column.cast(pa.timestamp("us"), safe=False)
@@ -46,7 +53,7 @@ def plain_times(column: pa.Array) -> Times:
     for zone in (None, "UTC"):
         if (moments := cast_or_none(column, pa.timestamp("us", zone))) is not None:
             return _compact(to_numpy(moments.cast(pa.int64())) / 1e6)
-    return column.cast(pa.string())
+    return Unparsed(column.cast(pa.string()), places)
 
 
 def _compact(times: NDArray[np.float64]) -> NDArray[Any]:
@@ -55,11 +62,12 @@ def _compact(times: NDArray[np.float64]) -> NDArray[Any]:
     return whole if np.array_equal(whole, times) else times
 
 
-def to_seconds(pieces: list[Times], places: list[Places], reading: Reading) -> NDArray[Any]:
+def to_seconds(pieces: list[Times], reading: Reading) -> NDArray[Any]:
     """The times of a whole file. Empties `pieces`."""
-    texts = {n: as_text(piece) for n, piece in enumerate(pieces) if isinstance(piece, pa.Array)}
+    unparsed = {n: piece for n, piece in enumerate(pieces) if isinstance(piece, Unparsed)}
+    texts = {n: as_text(piece.text) for n, piece in unparsed.items()}
     for n in [n for n, text in texts.items() if is_number(text[0].as_py())]:
-        pieces[n] = parse_numbers(texts.pop(n), places[n], "timestamp", reading.decimal)
+        pieces[n] = parse_numbers(texts.pop(n), unparsed[n].places, "timestamp", reading.decimal)
     if texts:
         spellings = pa.concat_arrays(list(texts.values())).dictionary_encode()
         ends = np.cumsum([len(text) for text in texts.values()])
@@ -67,7 +75,7 @@ def to_seconds(pieces: list[Times], places: list[Places], reading: Reading) -> N
 
         def place_of(spelling: int) -> str:
             n = next(n for n in rows if spelling in rows[n])
-            place = places[n].of(int(np.argmax(rows[n] == spelling)))
+            place = unparsed[n].places.of(int(np.argmax(rows[n] == spelling)))
             return f"{place}: `{spellings.dictionary[spelling].as_py()[:40]}`"
 
         seconds = _compact(_parse_dates(spellings.dictionary, reading.date_order, place_of))
