@@ -155,7 +155,7 @@ def test_a_secured_adaptive_cluster_starts_a_worker(monkeypatch):
     security = distributed.Security(True, tls_ca_file=files["tls_client_cert"], **files)
     local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
     with distributed.LocalCluster(n_workers=0, security=security, **local) as secured:
-        secured.adapt(minimum=0, maximum=1, interval="50ms", wait_count=20)
+        secured.adapt(minimum=0, maximum=1, interval="50ms", wait_count=2)
         remote = run(write_config(), scheduler=secured, cache=False)
         assert secured.scheduler_address.startswith("tls://") and secured.status.name == "running"
     assert remote.recommendations.equals(run(write_config(), out="local").recommendations)

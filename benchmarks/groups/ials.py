@@ -32,7 +32,10 @@ def als() -> None:
 
 def als_large() -> None:
     race("ml-20m", IALS | {"factors": 50})
-    race("gowalla", GOWALLA | {"factors": 1024, "iterations": 5})
+
+
+def als_1024() -> None:
+    race("gowalla", GOWALLA | {"factors": 1024})
 
 
 @contextmanager
@@ -73,4 +76,4 @@ def parallel() -> None:
         show("Models computed, ml-20m", side, figure._replace(check=manifest()["work"]["computed"]))
 
 
-GROUPS = [als, workers, als_large, parallel]
+GROUPS = [als, workers, als_large, als_1024, parallel]

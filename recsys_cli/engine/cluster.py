@@ -80,6 +80,8 @@ class Cluster(Executor):
         self._seconds: dict[BlockFunction, float] = {}
         """By function, what a block took last time."""
         self._sending = threading.Lock()
+        self._demand = client.submit(int, pure=False)
+        """An adaptive cluster starts a worker for this task, and keeps one for its result."""
         workers = self._await_workers(FIRST_WORKER_SECONDS)
         self._check_versions()
         client.direct_to_workers = self._reaches_workers()
@@ -89,13 +91,11 @@ class Cluster(Executor):
 
     def _await_workers(self, seconds: float) -> list[int]:
         """Each worker's threads. Workers that a cluster has asked for are awaited without limit."""
-        client, demand, told = self._client, None, False
+        client, told = self._client, False
         deadline = time.monotonic() + seconds
         while client.status == "running":
             if workers := client.nthreads():
                 return list(workers.values())
-            # An adaptive cluster starts a worker only when a task waits for one.
-            demand = demand or client.submit(int, pure=False)
             if time.monotonic() > deadline:
                 if not getattr(client.cluster, "plan", None):
                     break

@@ -40,14 +40,17 @@ def _version(module: str) -> str:
 class _KernelLibrary(codegen.JITCodeLibrary):
     """A kernel's LLVM code, optimised once, with its callees. numba would do it three times."""
 
+    def add_ir_module(self, module: Any) -> None:
+        for function in module.functions:
+            if function.name.startswith("_ZN7cpython"):  # It only unpacks Python's arguments.
+                function.attributes.add("noinline")
+                function.attributes.add("optnone")
+        super().add_ir_module(module)
+
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 
     def _optimize_final_module(self) -> None:
-        for function in self._final_module.functions:
-            if function.name.startswith("_ZN7cpython"):  # It only unpacks Python's arguments.
-                function.add_function_attribute("noinline")
-                function.add_function_attribute("optnone")
         passes, builder = self._codegen._module_pass_manager()
         passes.run(self._final_module, builder)
 
