@@ -42,7 +42,7 @@ class Neighbors(NamedTuple):
     lasts: NDArray[np.int64]
     members: NDArray[np.uint32]
 
-    def take(self, places: NDArray[np.int64 | np.bool_]) -> "Neighbors":
+    def take(self, places: NDArray[np.int64]) -> "Neighbors":
         return Neighbors(self.users[places], self.firsts[places], self.lasts[places], self.members)
 
 

@@ -50,8 +50,8 @@ def rank_rm1(who: Neighbors, models: SmoothedModels, request: Request) -> Lists:
         parts.append((items, scores + constants[:, None]))
     items, scores = (np.concatenate(field)[None] for field in zip(*parts))
     lists = Lists(items[..., :n], scores[..., :n])
-    tied = (scores[..., 1:] > lists.scores - NEAR * (1 + abs(lists.scores))).any(axis=(0, 2))
-    if tied.any():
+    near = scores[..., 1:] > lists.scores - NEAR * (1 + abs(lists.scores))
+    if len(tied := np.flatnonzero(near.any(axis=2))):
         lists.items[:, tied], lists.scores[:, tied] = rank_each(
             who.take(tied), models, False, request
         )
@@ -85,7 +85,7 @@ def rank_rm2(who: Neighbors, models: SmoothedModels, request: Request) -> Lists:
         take_rows(request.profiles, who.users),
         request.candidates.common,
     )
-    rated, own_a, own_b = row_sums(by_item, by_column=b), 0.0, 0.0
+    rated, (own_a, own_b) = row_sums(by_item, by_column=b), np.zeros((2, 1))
     if request.known:
         own, own_b = models.parts(who.users)
         own_a, own_b = own.data, np.repeat(own_b, own.lengths)

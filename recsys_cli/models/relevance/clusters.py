@@ -31,7 +31,7 @@ class ClusterRelevance(Fitted):
 
     def rank_all(self, query: Query, work: Work) -> list[Lists]:
         """The lists for each amount of each scorer."""
-        request, result = self.scorers[0].request(query), []
+        request, result = self.scorers[0].request(query), list[Lists]()
         clusters, who = self.clustering.neighbors(request, query.users)
         ratings = self.clustering.ratings[clusters]
         saving = (np.bincount(clusters)[clusters] - LARGE_FROM_USERS) * ratings
