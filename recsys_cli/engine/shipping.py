@@ -4,7 +4,6 @@ import io
 import pickle
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import cloudpickle
@@ -48,33 +47,36 @@ def pack(call: object) -> tuple[bytes, list[NDArray[Any]]]:
     return payload.getvalue(), list(arrays.values())
 
 
-@dataclass
 class Aligned:
-    """Arrives as its array, aligned and writable, as the kernels are compiled to expect."""
+    """An array that is aligned and writable wherever it arrives, as the kernels expect."""
 
-    array: NDArray[Any]
+    def __init__(self, array: NDArray[Any]) -> None:
+        self.array = array
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _aligned_copy, (self.array,)
 
+    def __sizeof__(self) -> int:
+        return self.array.nbytes
 
-def _aligned_copy(array: NDArray[Any]) -> NDArray[Any]:
+
+def _aligned_copy(array: NDArray[Any]) -> Aligned:
     if not array.flags.c_contiguous or array.dtype.hasobject:
-        return array.copy("K")
+        return Aligned(array.copy("K"))
     copy = aligned_zeros(array.shape, array.dtype)
     copy[...] = array
-    return copy
+    return Aligned(copy)
 
 
 def run_blocks(
-    blocks: Sequence[NDArray[np.int64]], payload: bytes, arrays: list[NDArray[Any]], wanted: str
+    blocks: Sequence[NDArray[np.int64]], payload: bytes, arrays: list[Aligned], wanted: str
 ) -> list[BlockResult]:
     """A worker's task. The `payload` and `arrays` are a packed function and its arguments."""
     require_same("a new worker", version(), wanted)
 
     class Unpickler(pickle.Unpickler):
         def persistent_load(self, place: int) -> NDArray[Any]:
-            return arrays[place]
+            return arrays[place].array
 
     function, shared = Unpickler(io.BytesIO(payload)).load()
     threads.serial_blas()  # It is never undone, since the worker's other threads rely on it too.
