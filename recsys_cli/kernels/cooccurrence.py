@@ -14,6 +14,7 @@ from recsys_cli.kernels.gram_rows import Terms, add_dense, add_sparse, terms_of
 from recsys_cli.kernels.jit import kernel, unsigned
 from recsys_cli.kernels.sparse import Csr, sums_over_entries, transpose
 from recsys_cli.support import threads
+from recsys_cli.support.memory import aligned_zeros
 
 TILE = 16384
 """Columns of G that are summed at once: few enough to stay in the processor's cache."""
@@ -115,7 +116,7 @@ def _dense_columns(columns: Csr, slots: NDArray[np.int32]) -> NDArray[np.uint16]
     popular = popular[np.argsort(-lengths[popular])][: DENSE_BYTES // size]
     slots[popular] = np.arange(len(popular))
     tiles, tile = _tiling(size)
-    dense = np.zeros((tiles, len(popular), tile), np.uint8)
+    dense = aligned_zeros((tiles, len(popular), tile), np.uint8)
     threads.each(lambda part: _spread(columns, part, slots, dense), np.array_split(popular, 8))
     return dense.view(np.uint16)
 
@@ -142,13 +143,13 @@ def _spread(
 
 
 def sums_for(index: Index, size: int) -> NDArray[np.number]:
-    return np.zeros(size, np.float64 if index.dense is None else np.int32)
+    return aligned_zeros((size,), np.float64 if index.dense is None else np.int32)
 
 
 def fill_gram(index: Index, block: NDArray[np.int64], gram: NDArray[np.floating]) -> None:
     """Write the rows `block` of G into the matrix `gram`."""
     terms = terms_of(index.rows, index.columns, index.slots, block, np.zeros(len(block), bool))
-    sums, pairs = sums_for(index, index.tile), np.zeros(index.tile // 2, np.uint16)
+    sums, pairs = sums_for(index, index.tile), aligned_zeros((index.tile // 2,), np.uint16)
     matrix = index.columns, index.dense, index.largest, index.step * index.step
     _fill_gram(*matrix, block, terms, sums, pairs, gram)
 

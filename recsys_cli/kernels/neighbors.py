@@ -16,6 +16,7 @@ from recsys_cli.kernels.jit import inner, kernel, unsigned
 from recsys_cli.kernels.selection import Entries, best_of_rows, entries, keep_best
 from recsys_cli.kernels.shortlist import LANES, Sieve, shortlist, sieve_for
 from recsys_cli.kernels.sparse import Csr, indptr_of
+from recsys_cli.support.memory import aligned_zeros
 
 ROW_TERMS = np.dtype([(name, np.float64) for name in ("scale", "offset", "own", "base")])
 
@@ -110,11 +111,11 @@ def nearest(
     size = max(tile, reach[light].max(initial=0)) + LANES
     buffers = _Buffers(
         sums_for(index, max(total + 1, tile)),
-        np.zeros(tile // 2, np.uint16),
+        aligned_zeros((tile // 2,), np.uint16),
         np.empty(size, np.uint32),
         sums_for(index, size),
         np.empty(size, weightings.rough.dtype),
-        np.empty(size, np.float32),
+        aligned_zeros((size,), np.float32),
         sieve_for(size),
     )
     terms = terms_of(index.rows, index.columns, index.slots, block, light)

@@ -6,16 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recsys_cli.kernels.jit import inner, kernel, signed, unsigned
-from recsys_cli.kernels.lookup import find_entries as find_entries
 from recsys_cli.kernels.random import draw
 from recsys_cli.kernels.selection import (
     Entries,
     Scratch,
     entries,
+    round_score,
     scratch_for,
     sort_best,
 )
-from recsys_cli.kernels.selection import round_score as round_score
 from recsys_cli.kernels.shortlist import Sieve, shortlist, sieve_for
 from recsys_cli.kernels.sparse import Csr
 

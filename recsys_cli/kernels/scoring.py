@@ -29,6 +29,8 @@ from recsys_cli.kernels.vectors import prefetch
 
 LISTED_SHARE = 1 / 5
 """With fewer additions than this share of the items, those with a score are listed, not sought."""
+CACHED_ENTRIES = 600_000
+"""A larger matrix lies outside the processor's cache, so more of each row is fetched ahead."""
 
 
 class ScoringSpec(NamedTuple):
@@ -176,7 +178,10 @@ def _add(
     for e in range(left.indptr[row], stop):
         prefetch(starts, left.indices[unsigned(min(e + 8, stop - 1))] * step)
         coming = left.indices[unsigned(min(e + 2, stop - 1))] * step
-        for ahead in range(starts[coming], min(starts[coming + 1], starts[coming] + 192), 16):
+        wanted = (
+            min(starts[coming + 1] - starts[coming], 192) if len(items) > CACHED_ENTRIES else 48
+        )
+        for ahead in range(starts[coming], starts[coming] + wanted, 16):
             prefetch(items, ahead)
             prefetch(values, ahead)
             prefetch(values, ahead + 8)

@@ -39,9 +39,10 @@ class Csr(NamedTuple):
 
     @classmethod
     def from_scipy(cls, matrix: Any) -> "Csr":
-        rows = matrix.tocsr()
+        rows = matrix.tocsr(copy=True)
+        rows.sum_duplicates()
         parts = rows.indptr.astype(np.int64), rows.indices.astype(np.uint32)
-        return cls(*parts, rows.data.astype(np.float64), rows.shape[1])
+        return cls(*parts, rows.data.astype(np.float64, copy=False), rows.shape[1])
 
     def to_scipy(self) -> Any:
         from scipy.sparse import csr_array

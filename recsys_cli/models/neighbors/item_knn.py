@@ -40,9 +40,6 @@ class ItemKnn(Knn):
     name = "item-knn"
     side = "item"
 
-    def family_name(self) -> str:
-        return "item kNN"
-
     def fit(self, train: Training) -> Fitted:
         search, spec = self.prepare(train)
         source = _WeightSource.of(search, [spec], train.feedback, self.of_profile)

@@ -103,6 +103,9 @@ class Knn(Weighted):
             used["asymmetry"] = 1 - self.asymmetry
         return Similarity(self.similarity, **used)
 
+    def family_name(self) -> str:
+        return "Probabilistic kNN" if self.similarity == "probabilistic" else "kNN"
+
     def family(self) -> Hashable:
         return self.name, self.measure.source, self.of_profile
 

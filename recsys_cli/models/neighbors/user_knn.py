@@ -40,9 +40,6 @@ class UserKnn(Knn):
     name = "user-knn"
     side = "user"
 
-    def family_name(self) -> str:
-        return "user kNN"
-
     def check_new_histories(self) -> None:
         if self.of_profile:
             raise InputError(NO_NEW_HISTORIES)
