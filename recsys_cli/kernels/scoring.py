@@ -29,8 +29,6 @@ from recsys_cli.kernels.vectors import prefetch
 
 LISTED_SHARE = 1 / 5
 """With fewer additions than this share of the items, those with a score are listed, not sought."""
-CACHED_ENTRIES = 600_000
-"""A larger matrix lies outside the processor's cache, so more of each row is fetched ahead."""
 
 
 class ScoringSpec(NamedTuple):
@@ -76,8 +74,8 @@ def in_stages(neighbors: Csr, cuts: NDArray[np.int64], reverse: bool = False) ->
 class _Sums(NamedTuple):
     a: NDArray[np.float64]
     z: NDArray[np.float64]
-    terms: NDArray[np.float64]
     scores: NDArray[np.float64]
+    terms: NDArray[np.int32]
     touched: NDArray[np.uint32]
     """The item of each addition, for as long as they all fit."""
 
@@ -97,7 +95,7 @@ def rank_product(
     """
     lists, targets = empty_lists(len(spec.stage), len(users), n), targets or range(right.width)
     touched = np.empty(int(LISTED_SHARE * len(targets)), np.uint32)
-    sums = _Sums(*(np.zeros(right.width) for _ in range(4)), touched)
+    sums = _Sums(*np.zeros((3, right.width)), np.zeros(right.width, np.int32), touched)
     product = left, right, targets.start, targets.stop, spec, spec.counted_stages
     buffers = sums, sieve_for(len(targets)), workspace_for(candidates)
     _rank_product(*product, users, candidates, *buffers, lists)
@@ -147,15 +145,11 @@ def _rank_product(
                             scores[place] = _score(spec, s, sums, place)
                     size = find_leaders(scores[first:last], first, 0.0, n, sieve, workspace)
                 write_list(workspace, size, lists.items[s, u], lists.scores[s, u])
-        for values in (sums.a, sums.z, sums.terms):
-            if not few:
-                for place in range(unsigned(first), unsigned(last)):
-                    values[place] = 0
-            elif not lone:
-                for item in sums.touched[:additions]:
-                    values[item] = 0
-            if not counted:
-                break
+        if not (few and lone):
+            _clear(sums.a, first, last, sums.touched[:additions], few)
+        if counted:
+            _clear(sums.z, first, last, sums.touched[:additions], few)
+            _clear(sums.terms, first, last, sums.touched[:additions], few)
         leave(candidates, users[u], workspace.eligible)
 
 
@@ -174,34 +168,31 @@ def _add(
     stages = len(spec.cuts)
     row, step, shift = (u * stages + stage, 1, 0) if spec.user_side else (u, stages, stage)
     starts, items, values = right.indptr[shift:], right.indices, right.data
-    stop = left.indptr[row + 1]
+    stop, usual_length = left.indptr[row + 1], min(1.3 * len(items) / len(starts) + 16, 160)
     for e in range(left.indptr[row], stop):
         prefetch(starts, left.indices[unsigned(min(e + 8, stop - 1))] * step)
-        coming = left.indices[unsigned(min(e + 2, stop - 1))] * step
-        wanted = (
-            min(starts[coming + 1] - starts[coming], 192) if len(items) > CACHED_ENTRIES else 48
-        )
-        for ahead in range(starts[coming], starts[coming] + wanted, 16):
-            prefetch(items, ahead)
-            prefetch(values, ahead)
-            prefetch(values, ahead + 8)
-        source, weight = left.indices[e], left.data[e]
-        first, last = unsigned(starts[source * step]), unsigned(starts[source * step + 1])
-        if counting:
-            numerator = spec.numerators[source]
+        coming = starts[unsigned(left.indices[unsigned(min(e + 2, stop - 1))] * step)]
+        for ahead in range(0, signed(usual_length), 16):
+            prefetch(items, coming + ahead)
+            prefetch(values, coming + ahead)
+            prefetch(values, coming + ahead + 8)
+        source, weight = unsigned(left.indices[e] * step), left.data[e]
+        first, last = unsigned(starts[source]), unsigned(starts[source + unsigned(1)])
+        place = unsigned(additions) - first
+        additions += signed(last - first)
+        if additions <= len(sums.touched):
             for p in range(first, last):
-                item, value = items[p], values[p]
-                sums.a[item] += weight * value
-                sums.z[item] += numerator * (weight if spec.user_side else value)
-                sums.terms[item] += 1
+                item = sums.touched[place + p] = items[p]
+                sums.a[item] += weight * values[p]
         elif weight != 0:
             for p in range(first, last):
                 sums.a[items[p]] += weight * values[p]
-        touched = sums.touched[additions:]
-        additions += signed(last - first)
-        if additions <= len(sums.touched):
-            for p in range(last - first):
-                touched[p] = items[first + p]
+        if counting:
+            numerator = spec.numerators[left.indices[e]]
+            for p in range(first, last):
+                item = items[p]
+                sums.z[item] += numerator * (weight if spec.user_side else values[p])
+                sums.terms[item] += 1
     return additions
 
 
@@ -230,3 +221,15 @@ def _take_leaders(
             if size == 2 * n + 4:
                 bar, size = keep_best(workspace.found, size, n) * (1 - 1e-9), n
     return size
+
+
+@inner
+def _clear(
+    values: NDArray[np.number], first: int, last: int, touched: NDArray[np.uint32], few: bool
+) -> None:
+    if few:
+        for item in touched:
+            values[item] = 0
+    else:
+        for place in range(unsigned(first), unsigned(last)):
+            values[place] = 0

@@ -4,7 +4,7 @@ If W(j,i) = other(j) G(j,i) own(i) and G = R'R, the product of a history h with 
 own * (((h * other) R') R). That is quicker where users are few beside the pairs of items.
 """
 
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +13,10 @@ from recsys_cli.data.feedback import Feedback
 from recsys_cli.evaluation.task import Query
 from recsys_cli.kernels.factors import multiply_rows
 from recsys_cli.kernels.ranking import Candidates, Lists, rank_rows
-from recsys_cli.kernels.sparse import Csr, sums_over_entries, take_rows
+from recsys_cli.kernels.sparse import Csr, row_sums, sums_over_entries, take_rows
+from recsys_cli.models.neighbors.knn import Knn
 from recsys_cli.models.neighbors.search import PAIR_COST
+from recsys_cli.models.neighbors.similarity import Similarity, reciprocal, target_factors
 from recsys_cli.models.work import Work, blocks_of, joined
 from recsys_cli.support.cache import Arrays
 
@@ -25,13 +27,6 @@ COUNTING_COST = 10
 HISTORIES_AT_ONCE = 32
 
 
-def regrouping_pays(feedback: Feedback, min_neighbors: int) -> bool:
-    (users, items), columns = feedback.data.shape, feedback.item_users
-    reach = np.minimum(sums_over_entries(columns, feedback.user_items.lengths), items)
-    cost = RATING_COST * users * len(columns.data) * (COUNTING_COST if min_neighbors > 1 else 1)
-    return bool(cost < reach @ (PAIR_COST + columns.lengths))
-
-
 class Regrouped(NamedTuple):
     user_items: Csr
     item_users: Csr
@@ -40,17 +35,6 @@ class Regrouped(NamedTuple):
     numerators: NDArray[np.float64] | None
     """For normalised scores, what takes the place of `h * other` in Z for each rated item."""
     min_neighbors: int
-
-    @classmethod
-    def of(
-        cls,
-        feedback: Feedback,
-        own: NDArray[np.float64],
-        other: NDArray[np.float64],
-        numerators: NDArray[np.float64] | None,
-        min_neighbors: int,
-    ) -> Self:
-        return cls(feedback.user_items, feedback.item_users, own, other, numerators, min_neighbors)
 
     def rank(self, query: Query, work: Work) -> Lists:
         batches = np.arange(0, len(query.users), HISTORIES_AT_ONCE)
@@ -89,6 +73,31 @@ class Regrouped(NamedTuple):
         few = np.flatnonzero((shared > 0) & (shared < self.min_neighbors))
         pairs = likers.to_scipy()[:, few] @ take_rows(self.user_items, few).to_scipy()
         return enough | (np.bincount(pairs.indices, minlength=len(enough)) >= self.min_neighbors)
+
+
+def regrouped(model: Knn, feedback: Feedback) -> Regrouped | None:
+    """The model without item pairs, if it has such a form and that is the quicker."""
+    if model.k != "all" or model.measure not in (Similarity("cosine"), Similarity("probabilistic")):
+        return None
+    rows, columns = feedback.user_items, feedback.item_users
+    reach = np.minimum(sums_over_entries(columns, rows.lengths), rows.width)
+    cost = (
+        RATING_COST
+        * rows.height
+        * len(rows.data)
+        * (COUNTING_COST if model.min_neighbors > 1 else 1)
+    )
+    if cost >= reach @ (PAIR_COST + columns.lengths):
+        return None
+    if model.similarity == "cosine":
+        other = numerators = reciprocal(np.sqrt(row_sums(columns, squared=True)))
+        own = np.ones(rows.width) if model.normalized else other
+    else:
+        other, numerators = reciprocal(feedback.popularity), np.ones(rows.width)
+        own = feedback.popularity if model.normalized else target_factors(feedback)
+    return Regrouped(
+        rows, columns, own, other, numerators if model.normalized else None, model.min_neighbors
+    )
 
 
 def _rank_block(

@@ -22,14 +22,14 @@ from recsys_cli.data.feedback import Feedback
 from recsys_cli.evaluation.task import Query
 from recsys_cli.kernels.ranking import Lists, merged
 from recsys_cli.kernels.scoring import ScoringSpec, in_stages
-from recsys_cli.kernels.sparse import Csr, row_sums, scale_rows, take_rows, values_at
+from recsys_cli.kernels.sparse import Csr, scale_rows, take_rows, values_at
 from recsys_cli.models.fitted import Explanation, Fitted
 from recsys_cli.models.item_weights import ItemWeights, rank_sparse_product
 from recsys_cli.models.neighbors import knn
-from recsys_cli.models.neighbors.all_neighbors import Regrouped, regrouping_pays
+from recsys_cli.models.neighbors.all_neighbors import Regrouped, regrouped
 from recsys_cli.models.neighbors.knn import Knn, parts_of, ratings_for
 from recsys_cli.models.neighbors.search import NeighborSearch
-from recsys_cli.models.neighbors.similarity import Similarity
+from recsys_cli.models.neighbors.similarity import target_factors
 from recsys_cli.models.training import Training
 from recsys_cli.models.work import Work
 
@@ -42,36 +42,21 @@ class ItemKnn(Knn):
 
     def fit(self, train: Training) -> Fitted:
         search, spec = self.prepare(train)
-        source = _WeightSource.of(search, [spec], train.feedback, self.of_profile)
-        if regrouped := self._regrouped(train.feedback):
-            return UnstoredWeights(source, regrouped)
-        if len(source.shards()) > 1:
-            return UnstoredWeights(source, None)
+        source, shortcut = (
+            _WeightSource(search, [spec], train.feedback, self.of_profile),
+            regrouped(self, train.feedback),
+        )
+        if shortcut or len(source.shards()) > 1:
+            return UnstoredWeights(source, shortcut)
         (weights,) = source.weights(search.graphs(train.work))
         return CountedWeights(weights, spec) if spec.counted_stages else ItemWeights(weights)
-
-    def _regrouped(self, feedback: Feedback) -> Regrouped | None:
-        """The form without item pairs, if this model has one and it is the quicker."""
-        similarity = self.measure
-        separable = similarity in (Similarity("cosine"), Similarity("probabilistic"))
-        if self.k != "all" or not separable or not regrouping_pays(feedback, self.min_neighbors):
-            return None
-        if similarity.kind == "cosine":
-            own = other = numerators = _inverse(np.sqrt(row_sums(feedback.item_users, True)))
-            factors = np.ones(len(own))
-        else:
-            own, other = _target_factors(feedback), _inverse(feedback.popularity)
-            numerators, factors = np.ones(len(own)), feedback.popularity
-        if self.normalized:
-            return Regrouped.of(feedback, factors, other, numerators, self.min_neighbors)
-        return Regrouped.of(feedback, own, other, None, self.min_neighbors)
 
     @classmethod
     def rank_family(cls, models: Sequence[Self], train: Training, query: Query) -> list[Lists]:
         lists = {}
         for model in models:
-            if regrouped := model._regrouped(train.feedback):
-                lists[model] = regrouped.rank(query, train.work)
+            if shortcut := regrouped(model, train.feedback):
+                lists[model] = shortcut.rank(query, train.work)
         if others := [model for model in models if model not in lists]:
             lists.update(zip(others, super().rank_family(others, train, query)))
         return [lists[model] for model in models]
@@ -79,18 +64,7 @@ class ItemKnn(Knn):
     def rank_batch(
         self, search: NeighborSearch, specs: Sequence[ScoringSpec], train: Training, query: Query
     ) -> list[Lists]:
-        source = _WeightSource.of(search, specs, train.feedback, self.of_profile)
-        return source.rank(query, train.work)
-
-
-def _inverse(values: NDArray[np.float64]) -> NDArray[np.float64]:
-    return 1 / np.where(values > 0, values, np.inf)
-
-
-def _target_factors(feedback: Feedback) -> NDArray[np.float64]:
-    """s(i) / D(i)."""
-    d = row_sums(feedback.item_users, by_column=feedback.activity)
-    return feedback.popularity * _inverse(d)
+        return _WeightSource(search, specs, train.feedback, self.of_profile).rank(query, train.work)
 
 
 @dataclass(frozen=True)
@@ -99,19 +73,8 @@ class _WeightSource:
 
     search: NeighborSearch
     specs: Sequence[ScoringSpec]
+    feedback: Feedback
     of_profile: bool
-    target_factors: NDArray[np.float64] | None
-
-    @classmethod
-    def of(
-        cls,
-        search: NeighborSearch,
-        specs: Sequence[ScoringSpec],
-        feedback: Feedback,
-        of_profile: bool,
-    ) -> Self:
-        needed = any(similarity.kind == "probabilistic" for similarity in search.similarities)
-        return cls(search, specs, of_profile, _target_factors(feedback) if needed else None)
 
     def weights(
         self, graphs: list[Csr], rows: NDArray[np.int32] | slice = slice(None)
@@ -119,10 +82,10 @@ class _WeightSource:
         """Each W in stages, from the neighbours of `rows`. It empties `graphs` to free memory."""
         for similarity, spec in zip(self.search.similarities, self.specs):
             graph = graphs.pop(0)
-            if similarity.kind == "probabilistic" and self.target_factors is not None:
+            if similarity.kind == "probabilistic":
                 # A normalised score has this factor in both A and Z, where it cancels.
-                scale_rows(graph, self.target_factors[rows])
-            graph = in_stages(graph, spec.cuts, reverse=not self.of_profile)
+                scale_rows(graph, target_factors(self.feedback)[rows])
+            graph = in_stages(graph, spec.cuts, reverse=not self.of_profile)  # The lists are freed.
             yield graph
 
     def shards(self) -> list[range]:
@@ -168,11 +131,11 @@ class UnstoredWeights(Fitted):
     """Item weights that are too many to keep, or quicker to do without."""
 
     source: _WeightSource
-    regrouped: Regrouped | None
+    shortcut: Regrouped | None
 
     def rank(self, query: Query, work: Work) -> Lists:
-        if self.regrouped:
-            return self.regrouped.rank(query, work)
+        if self.shortcut:
+            return self.shortcut.rank(query, work)
         return self.source.rank(query, work)[0]
 
     def explain(self, query: Query, user: int, items: NDArray[np.int32]) -> Explanation:

@@ -27,6 +27,7 @@ from recsys_cli.models.neighbors.similarity import (
     SimilarityName,
     Space,
     TermWeighting,
+    reciprocal,
 )
 from recsys_cli.models.training import Training
 from recsys_cli.models.work import BLOCK_BYTES
@@ -218,7 +219,7 @@ def parts_of(
     parts = np.nan_to_num(terms)
     if spec.normalized[0]:
         z = np.where(np.isnan(terms), 0, weights) @ spec.numerators[sources]
-        parts *= (spec.factors[items] / np.where(z > 0, z, np.inf))[:, None]
+        parts *= (spec.factors[items] * reciprocal(z))[:, None]
     return parts
 
 
@@ -236,8 +237,8 @@ def nearest_neighbors(
     """
     if side not in ("user", "item"):
         raise InputError(f'`nearest_neighbors`: `side` must be "user" or "item", not {side!r}.')
-    for key in sorted(parameters.keys() - {"shrinkage", "mu", "asymmetry", "term_weighting"}):
-        raise InputError(f"`nearest_neighbors` has no parameter `{key}`.")
+    if unknown := parameters.keys() - {"shrinkage", "mu", "asymmetry", "term_weighting"}:
+        raise InputError(f"`nearest_neighbors` has no parameter `{min(unknown)}`.")
     try:
         model = Knn(k=k, similarity=similarity, **parameters)
     except ValidationError as error:

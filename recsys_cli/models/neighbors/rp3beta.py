@@ -19,6 +19,7 @@ from recsys_cli.kernels.sparse import row_sums, scale_rows
 from recsys_cli.models.base import NeighborCount, Weighted
 from recsys_cli.models.item_weights import ItemWeights
 from recsys_cli.models.neighbors.search import PAIR_BYTES, NeighborSearch, at_most, likely_pairs
+from recsys_cli.models.neighbors.similarity import reciprocal
 from recsys_cli.models.training import Training
 
 
@@ -61,7 +62,7 @@ class Rp3Beta(Weighted):
         search = NeighborSearch(index, stack_weightings(index, [weighting], [k]), (False,))
         (weights,) = search.graphs(train.work)
         if self.normalized:
-            scale_rows(weights, 1 / np.where(weights.lengths, row_sums(weights), 1))
+            scale_rows(weights, reciprocal(row_sums(weights)))
         return ItemWeights(best_of_columns(weights, k))
 
     def working_memory(self, users: int, items: int, ratings: int) -> float:

@@ -120,3 +120,14 @@ def _centred(rated: Csr) -> Csr:
     means = np.repeat(row_sums(rated) / np.maximum(rated.lengths, 1), rated.lengths)
     centred = rated.data - means
     return select(rated.with_data(centred), np.abs(centred) > 1e-12 * means)
+
+
+def reciprocal(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """1 / x, and 0 where x is 0."""
+    return 1 / np.where(values > 0, values, np.inf)
+
+
+def target_factors(feedback: Feedback) -> NDArray[np.float64]:
+    """s(i) / D(i), by which probabilistic item kNN multiplies the score of item i."""
+    d = row_sums(feedback.item_users, by_column=feedback.activity)
+    return feedback.popularity * reciprocal(d)
