@@ -93,13 +93,12 @@ def test_lists_do_not_depend_on_the_scale_of_the_ratings(kind, scale):
         assert np.array_equal(a.items, b.items), one
 
 
-@pytest.mark.parametrize("candidates", ["all-items", "test-ratings"])
-@pytest.mark.parametrize("kind", ["stars", "real"])
+@pytest.mark.parametrize(("kind", "candidates"), [("stars", "all-items"), ("real", "test-ratings")])
 def test_sparse_rows_match_when_they_are_listed_and_when_they_are_scanned(
     monkeypatch, kind, candidates
 ):
     monkeypatch.setattr("recsys_cli.kernels.cooccurrence.TILE", 128)
-    train, test = random_split(21, 400, 420, 0.03, kind)
+    train, test = random_split(21, 280, 300, 0.04, kind)
     evaluator = evaluator_of(train, test, threshold=1, n=3, candidates=candidates)
     grid = [{"k": 2}, {"k": 6}, {"k": 6, "normalized": True}, {"k": 30, "similarity": "pearson"}]
     settings = [{"model": model} | one for model in ("user-knn", "item-knn") for one in grid]

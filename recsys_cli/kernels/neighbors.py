@@ -162,30 +162,17 @@ def _nearest(
                 sums = sums[: columns.width - first]
 
             for s in range(len(weightings.k)):
-                number, k, root = s * len(block) + r, weightings.k[s], weightings.root[s]
                 row, rough = weightings.rows[s, block[r]], weightings.rough[s, first:]
                 if light[r]:
                     for p in range(size):
                         buffers.met_rough[p] = rough[met[p]]
                     rough = buffers.met_rough
-                estimates = buffers.estimates[: len(sums)]
-                _estimate(sums, row, rough, root, weightings.overlap, estimates)
-                floor, places = best.floors[number], buffers.sieve.places
-                listed = shortlist(estimates, None, 0.0, k, floor / row.scale, buffers.sieve)
-                start, count = best.starts[number], best.sizes[number]
-                found = Entries(best.found.keys[start:], best.found.ids[start:])
-                # A full list is cut to k. So is the first one of many tiles, to learn a floor.
-                room, more = best.starts[number + 1] - start, first + tile < columns.width
-                for p in range(listed):
-                    b = unsigned(met[places[p]] if light[r] else first + places[p])
-                    g, other = np.float64(sums[places[p]]), weightings.other[s, b]
-                    weight = _weigh(g, row, other, root, weightings.overlap)
-                    found.keys[unsigned(count)], found.ids[unsigned(count)] = weight, b
-                    count += weight > weightings.least
-                    learn = more and p == listed - 1 and floor == 0 and not light[r]
-                    if count == room or (learn and count >= k):
-                        floor, count = keep_best(found, count, k), k
-                best.sizes[number], best.floors[number] = count, floor
+                estimates, number = buffers.estimates[: len(sums)], s * len(block) + r
+                _estimate(sums, row, rough, weightings.root[s], weightings.overlap, estimates)
+                floor = best.floors[number] / row.scale
+                listed = shortlist(estimates, None, 0.0, weightings.k[s], floor, buffers.sieve)
+                places, ids = buffers.sieve.places[:listed], met if light[r] else met[:0]
+                _collect(sums, places, ids, first, row, weightings, s, best, number)
             for t in range(0 if light[r] else len(sums)):
                 sums[t] = 0
 
@@ -210,10 +197,33 @@ def _estimate(
 
 
 @inner
-def _weigh(g: float, row: Any, other: float, root: bool, overlap: float) -> float:
-    norm = row.own * other
-    if root and row.base == 0:
-        return np.sqrt(g * g / norm)  # With one division of exact numbers, equal cosines tie.
-    return (
-        (g + row.offset) / ((np.sqrt(norm) if root else norm) + row.base - overlap * g) * row.scale
-    )
+def _collect(
+    sums: NDArray[np.number],
+    places: NDArray[np.uint32],
+    ids: NDArray[np.uint32],
+    first: int,
+    row: Any,
+    weightings: Weightings,
+    s: int,
+    best: _Best,
+    number: int,
+) -> None:
+    """Weigh some `places` exactly, and add them to one list. Without `ids`, `sums` is a tile."""
+    k, root, start = weightings.k[s], weightings.root[s], best.starts[number]
+    found, size = Entries(best.found.keys[start:], best.found.ids[start:]), best.sizes[number]
+    for place in places:
+        b = unsigned(ids[place] if len(ids) else first + place)
+        g, norm = np.float64(sums[place]), row.own * weightings.other[s, b]
+        if root and row.base == 0:
+            weight = np.sqrt(g * g / norm)  # With one division of exact numbers, equal cosines tie.
+        else:
+            norm = np.sqrt(norm) if root else norm
+            weight = (g + row.offset) / (norm + row.base - weightings.overlap * g)
+        found.keys[unsigned(size)], found.ids[unsigned(size)] = weight * row.scale, b
+        size += weight > weightings.least
+        if start + size == best.starts[number + 1]:
+            best.floors[number], size = keep_best(found, size, k), k
+    more_tiles = len(ids) == 0 and first + len(sums) < weightings.other.shape[1]
+    if more_tiles and best.floors[number] == 0 and size >= k:
+        best.floors[number], size = keep_best(found, size, k), k
+    best.sizes[number] = size

@@ -58,8 +58,9 @@ class ItemWeights(RowScorer):
 
     def scores(self, histories: Csr, users: NDArray[np.int64] | None) -> NDArray[np.floating]:
         if isinstance(self.weights, Csr):
+            # Only the rows of W that these histories use are handed to SciPy.
             used, columns = np.unique(histories.indices, return_inverse=True)
-            left = histories._replace(indices=columns, width=len(used))
+            left = histories._replace(indices=columns.astype(np.uint32), width=len(used))
             scores = (left.to_scipy() @ take_rows(self.weights, used).to_scipy()).toarray()
         else:
             scores = np.zeros((histories.height, histories.width), self.weights.dtype)
@@ -69,6 +70,7 @@ class ItemWeights(RowScorer):
 
     def explain(self, query: Query, user: int, items: NDArray[np.int32]) -> Explanation:
         history = take_rows(query.histories.user_items, np.array([user]))
+        weights: NDArray[np.floating]
         if isinstance(self.weights, Csr):
             weights = np.nan_to_num(values_at(self.weights, history.indices, items))
         else:

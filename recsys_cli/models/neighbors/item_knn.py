@@ -140,5 +140,7 @@ class UnstoredWeights(Fitted):
 
     def explain(self, query: Query, user: int, items: NDArray[np.int32]) -> Explanation:
         (weights,) = self.source.weights(self.source.search.nearest(items.astype(np.int64)), items)
-        weights = weights._replace(indices=items[weights.indices], width=weights.height)
+        weights = weights._replace(
+            indices=items.astype(np.uint32)[weights.indices], width=weights.height
+        )
         return CountedWeights(weights, self.source.specs[0]).explain(query, user, items)

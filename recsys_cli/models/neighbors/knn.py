@@ -243,7 +243,7 @@ def nearest_neighbors(
         model = Knn(k=k, similarity=similarity, **parameters)
     except ValidationError as error:
         mistake = error.errors()[0]
-        cause = mistake.get("ctx", {}).get("error")
+        cause: Any = mistake.get("ctx", {}).get("error")
         key = (mistake["loc"] or cause.path)[0]
         raise InputError(f"`nearest_neighbors`: `{key}`: {cause or mistake['msg']}.") from None
     search = NeighborSearch.among(train.feedback, side, {model.measure: model.k})
