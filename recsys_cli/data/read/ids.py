@@ -97,14 +97,18 @@ def index_ids(pieces: list[Ids]) -> tuple[pa.Array, NDArray[np.uint32]]:
             return ids, join(pieces, np.uint32, ranks.take)
     encoded = threads.each(_as_dictionary, pieces)
     pieces.clear()
-    spellings = pa.concat_arrays([piece.dictionary for piece in encoded]).dictionary_encode()
-    distinct = composed(spellings.dictionary).dictionary_encode()
+    spellings, tables = encode_together([piece.dictionary for piece in encoded])
+    distinct = composed(spellings).dictionary_encode()
     order = _sorted_order(distinct.dictionary)
     ranks = np.argsort(to_numpy(order)).astype(np.uint32)[to_numpy(distinct.indices)]
-    sizes = np.cumsum([len(piece.dictionary) for piece in encoded])
-    tables = np.split(ranks[to_numpy(spellings.indices)], sizes[:-1])
-    encoded = [to_arrow(table).take(piece.indices) for table, piece in zip(tables, encoded)]
-    return distinct.dictionary.take(order), join(encoded, np.uint32, to_numpy)
+    rows = [table[to_numpy(piece.indices)] for table, piece in zip(tables, encoded)]
+    return distinct.dictionary.take(order), join(rows, np.uint32, ranks.take)
+
+
+def encode_together(texts: list[pa.Array]) -> tuple[pa.Array, list[NDArray[np.int32]]]:
+    """The distinct strings of arrays that are not empty, and each array as indices into them."""
+    chunks = pa.chunked_array(texts).dictionary_encode().chunks
+    return chunks[-1].dictionary, [to_numpy(chunk.indices) for chunk in chunks]
 
 
 def _as_dictionary(ids: Ids) -> pa.DictionaryArray:

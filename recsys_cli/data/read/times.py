@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from recsys_cli.data.read.ids import join
+from recsys_cli.data.read.ids import encode_together, join
 from recsys_cli.data.read.table import Places, first_true
 from recsys_cli.data.read.values import (
     DATE,
@@ -69,16 +69,15 @@ def to_seconds(pieces: list[Times], reading: Reading) -> NDArray[Any]:
     for n in [n for n, text in texts.items() if is_number(text[0].as_py())]:
         pieces[n] = parse_numbers(texts.pop(n), unparsed[n].places, "timestamp", reading.decimal)
     if texts:
-        spellings = pa.concat_arrays(list(texts.values())).dictionary_encode()
-        ends = np.cumsum([len(text) for text in texts.values()])
-        rows = dict(zip(texts, np.split(to_numpy(spellings.indices), ends[:-1])))
+        spellings, indices = encode_together(list(texts.values()))
+        rows = dict(zip(texts, indices))
 
         def place_of(spelling: int) -> str:
             n = next(n for n in rows if spelling in rows[n])
             place = unparsed[n].places.of(int(np.argmax(rows[n] == spelling)))
-            return f"{place}: `{spellings.dictionary[spelling].as_py()[:40]}`"
+            return f"{place}: `{spellings[spelling].as_py()[:40]}`"
 
-        seconds = _compact(_parse_dates(spellings.dictionary, reading.date_order, place_of))
+        seconds = _compact(_parse_dates(spellings, reading.date_order, place_of))
         for n in rows:
             pieces[n] = seconds[rows[n]]
     times = join(pieces)
