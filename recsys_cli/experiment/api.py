@@ -106,7 +106,7 @@ def compare(
     if not flat:
         raise InputError("`compare` needs a result folder or a config.")
     metrics, tests = listed(metric), listed(test)
-    folders = [opened(source) for source in flat]
+    folders: Any = [opened(source) for source in flat]
     with threads.using(options.get("threads")), threads.serial_blas():
         return compare_results(
             folders, metrics, baseline, tests or DEFAULT_TESTS, correction, alpha, within

@@ -37,6 +37,8 @@ if TYPE_CHECKING:
 
 NEW_USER = "new"
 REASONS = 3
+NEGLIGIBLE = 0.01
+"""A part below this share of the largest is not named."""
 THREADED_FROM_USERS = 32
 
 History = Iterable[Any] | Mapping[Any, float]
@@ -124,7 +126,8 @@ class Recommender:
                     )
                 lists = self._fitted.rank(query, self._work)
             if users is not None:  # Back to the order in which they were asked for.
-                lists = Lists(*(field[np.searchsorted(query.users, rows)] for field in lists))
+                places = np.searchsorted(query.users, rows)
+                lists = Lists(lists.items[places], lists.scores[places])
             listed = lists.items != NO_ITEM
             if empty := int(np.count_nonzero(~listed[:, 0])):
                 log.warning(f"{self.label} has no item to recommend to {counted(empty, 'user')}.")
@@ -205,12 +208,15 @@ class Recommender:
             parts = -parts
         best = np.argsort(-parts, axis=1, kind="stable")[:, :REASONS]
         shares = np.take_along_axis(parts, best, 1) / np.where(totals == 0, np.inf, np.abs(totals))
-        return [
-            "; ".join(
-                f"{found.side} {names[s]} ({share:.0%})" for s, share in zip(*row) if share > 0
-            )
-            for row in zip(found.sources[best].tolist(), shares.tolist())
-        ]
+        reasons = []
+        for sources, row in zip(found.sources[best].tolist(), shares.tolist()):
+            shown = [(s, share) for s, share in zip(sources, row) if share > NEGLIGIBLE * row[0]]
+            reasons.append("; ".join(f"{found.side} {names[s]} ({_percent(v)})" for s, v in shown))
+        return reasons
+
+
+def _percent(share: float) -> str:
+    return f"{share:.0%}" if share >= 0.01 else f"{100 * share:.1g}%"
 
 
 def _as_id(value: Any) -> str:
