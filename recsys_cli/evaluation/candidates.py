@@ -79,7 +79,7 @@ def _per_user(
         log.warning(f"{file}: left out {counted(unknown, 'candidate')} that the data lacks.")
     keys = np.sort((rows * seen.shape[1] + columns)[known])
     keys = keys[absent(keys, pair_keys(take_rows(seen.ratings, users)))]
-    return _with_test_items(split.test.ratings, users, [users], lambda _: keys)
+    return _with_test_items(split.test.ratings, [users], lambda _: keys, len(keys))
 
 
 def _sampled(
@@ -90,22 +90,23 @@ def _sampled(
     if by == "popularity":
         weights = totals(split.train.ratings.indices, width)
     what = f"Sampling {size:,} candidates for each of {counted(len(users), 'user')}"
-    memory.require(8.0 * len(users) * size, what, "Sample fewer, or use `all-items`.")
+    memory.require(4.0 * len(users) * size, what, "Sample fewer, or use `all-items`.")
 
     def others(block: Numbers) -> Numbers:
         samples = sample_unrated(block, seen.ratings, test, weights, size, seed)
         return (samples + np.arange(len(block))[:, None] * width)[samples >= 0]
 
     count = min(len(users) * size // max(SAMPLES_AT_ONCE, width) + 1, len(users))
-    return _with_test_items(test, users, np.array_split(users, count), others)
+    return _with_test_items(test, np.array_split(users, count), others, len(users) * size)
 
 
 def _with_test_items(
-    test: Csr, users: Numbers, blocks: list[Numbers], others: Callable[[Numbers], Numbers]
+    test: Csr, blocks: list[Numbers], others: Callable[[Numbers], Numbers], most: int
 ) -> Csr:
     """Each user's test items and other items as one ascending row, so no order gives them away.
 
     `others(block)` returns `row * width + item` for each other item, with rows from 0 in the block.
+    Over all the blocks of users, there are at `most` that many.
     """
 
     def united(block: Numbers) -> tuple[Numbers, NDArray[np.uint32]]:
@@ -114,7 +115,9 @@ def _with_test_items(
         counts = np.diff(np.searchsorted(keys, offsets))
         return counts, (keys - np.repeat(offsets[:-1], counts)).astype(np.uint32)
 
-    counts, items = map(np.concatenate, zip(*threads.imap(united, blocks)))
-    lengths = np.zeros(test.height, np.int64)
-    lengths[users] = counts
-    return Csr(indptr_of(lengths), items, np.empty(0, np.float32), test.width)
+    lengths, size = np.zeros(test.height, np.int64), 0
+    items = np.empty(len(test.indices) + most, np.uint32)
+    for block, (counts, found) in zip(blocks, threads.imap(united, blocks)):
+        lengths[block], items[size : size + len(found)] = counts, found
+        size += len(found)
+    return Csr(indptr_of(lengths), items[:size], np.empty(0, np.float32), test.width)

@@ -83,7 +83,8 @@ class Evaluator:
             return np.diff(indptr)
         if common.all():
             return len(common) - np.diff(indptr)
-        return common.sum() - np.diff(indptr_of(common[exceptions])[indptr])
+        removed = indptr_of(common[exceptions].view(np.uint8))[indptr]
+        return np.count_nonzero(common) - (removed[1:] - removed[:-1])
 
     @cached_property
     def completion(self) -> Completion:
