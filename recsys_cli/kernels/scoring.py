@@ -95,7 +95,10 @@ def rank_product(
     """
     lists, targets = empty_lists(len(spec.stage), len(users), n), targets or range(right.width)
     touched = np.empty(int(LISTED_SHARE * len(targets)), np.uint32)
-    sums = _Sums(*np.zeros((3, right.width)), np.zeros(right.width, np.int32), touched)
+    size, counted = right.width, right.width if spec.counted_stages else 0
+    sums = _Sums(
+        np.zeros(size), np.zeros(counted), np.empty(size), np.zeros(counted, np.int32), touched
+    )
     product = left, right, targets.start, targets.stop, spec, spec.counted_stages
     buffers = sums, sieve_for(len(targets)), workspace_for(candidates)
     _rank_product(*product, users, candidates, *buffers, lists)
