@@ -56,8 +56,19 @@ def blocks_of(
 
 
 def joined(parts: list[Arrays]) -> list[Lists]:
-    """The lists of each setting, from blocks of users that each gave items and scores of all."""
-    return [
-        Lists(*(np.concatenate([part[field][setting] for part in parts]) for field in (0, 1)))
-        for setting in range(len(parts[0][0]))
+    """Each setting's lists, from each block's items and scores (settings x users x n).
+
+    `parts` is emptied on the way, so that long lists are never held twice.
+    """
+    settings, _, n = parts[0][0].shape
+    stop = sum(items.shape[1] for items, _ in parts)
+    lists = [
+        Lists(*(np.empty((stop, n), field.dtype) for field in parts[0])) for _ in range(settings)
     ]
+    while parts:
+        items, scores = parts.pop()
+        users = slice(stop - items.shape[1], stop)
+        for setting, one in enumerate(lists):
+            one.items[users], one.scores[users] = items[setting], scores[setting]
+        stop = users.start
+    return lists
