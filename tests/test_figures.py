@@ -39,7 +39,7 @@ def overview(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(tmp_path_factory.mktemp("figures"))
         ratings_frame(1, 90, 50).to_csv("other.csv", index=False)
-        groups = {"users": {"quantiles": 2}, "items": {"head": 0.2}}
+        groups = {"users": {"quantiles": 3}, "items": {"head": 0.2}}
         sampled = {"RP3": {"grid": {"alpha": {"from": 0.1, "to": 2}, "beta": {"from": 0, "to": 1}}}}
         conditions = {
             "plain": {},
@@ -85,7 +85,7 @@ def test_group_bars_show_the_groups_table(overview, models):
         shown = data(charts(results, *models)[f"groups-{side}-nDCG-at-5"])
         labels, groups = (shown.series, shown.x) if models else (shown.x, shown.series)
         values = table.set_index(["model", "group"]).value
-        assert len(shown) == 2 * len(models or MODELS)
+        assert len(shown) == table.group.nunique() * len(models or MODELS)
         np.testing.assert_allclose(shown.y, values[list(zip(labels, groups.str.split().str[0]))])
 
 

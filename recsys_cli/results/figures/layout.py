@@ -4,6 +4,7 @@ A figure's height follows from what it holds, so its text has to be measured in 
 the panels from the same measures spares matplotlib's layout engine, which costs as much as drawing.
 """
 
+from itertools import pairwise
 from math import ceil
 from typing import Any, NamedTuple
 
@@ -58,11 +59,12 @@ def compose(chart: Chart, width: float, dpi: int) -> Figure:
     # A name that all panels have for an axis stands once, beside them all.
     x_name = _common([drawing.x_name for drawing in drawings], width)
     y_name = _common([d.y_name for d in drawings], row_count * drawings[0].height + 0.4)
-    for upper, lower in zip(drawings, drawings[columns:]):
-        if x_name and upper.x_axis is not None and upper.x_axis == lower.x_axis:
-            upper.hide_x_labels()
+    _share_labels(drawings, columns, x_name)
+    # A title or legend may reach over its panel's labels, but not into the next panel.
+    labels = [max(d.left for d in drawings[column::columns]) for column in range(columns)]
+    room = (width - _room(y_name) - sum(labels)) / columns + min(labels) - 0.12
     rows = [
-        _row(chart, drawings[start : start + columns], x_name, y_name)
+        _row(chart, drawings[start : start + columns], room, x_name, y_name)
         for start in range(0, len(drawings), columns)
     ]
     legend = _shared_legend(chart, drawings, width - 2 * _EDGE)
@@ -94,6 +96,16 @@ def _common(names: list[str], length: float) -> str:
     return markup(names[0], length) if len(set(names)) == 1 else ""
 
 
+def _share_labels(drawings: list[PanelDrawing], columns: int, x_name: str) -> None:
+    """Of neighbours with the same axis, only the left or the lower one labels its ticks."""
+    for number, (left, right) in enumerate(pairwise(drawings), 1):
+        if number % columns and left.y_axis is not None and left.y_axis == right.y_axis:
+            right.hide_y_labels()
+    for upper, lower in zip(drawings, drawings[columns:]):
+        if x_name and upper.x_axis is not None and upper.x_axis == lower.x_axis:
+            upper.hide_x_labels()
+
+
 def _shared_legend(chart: Chart, drawings: list[PanelDrawing], room: float) -> Legend:
     """Baselines come last. A single series needs a legend only if it is a model's."""
     handles = {name: handle for drawing in drawings for name, handle in drawing.handles.items()}
@@ -103,14 +115,12 @@ def _shared_legend(chart: Chart, drawings: list[PanelDrawing], room: float) -> L
     return Legend({name: handles[name] for name in names}, room)
 
 
-def _row(chart: Chart, drawings: list[PanelDrawing], x_name: str, y_name: str) -> _Row:
+def _row(chart: Chart, drawings: list[PanelDrawing], room: float, x_name: str, y_name: str) -> _Row:
     """A panel does not repeat what the panel to its left, its row or the whole figure says."""
-    room, cells, heading = drawings[0].width - 0.15, [], ""
+    cells, heading = [], ""
     if len(drawings) > 1:
         heading = _common([d.panel.condition for d in drawings], 0.7 * room * len(drawings))
     for left, drawing in zip([None, *drawings], drawings):
-        if left and left.y_axis is not None and left.y_axis == drawing.y_axis:
-            drawing.hide_y_labels()
         panel, y_named = drawing.panel, y_name or (left and left.y_name == drawing.y_name)
         cell = _Cell(
             drawing,
