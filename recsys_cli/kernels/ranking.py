@@ -154,11 +154,12 @@ def rank_shared(
 ) -> Lists:
     """Rank the same `scores` for every user. `order` is `best_first` of them."""
     common, indptr, items, added = candidates
+    lists, scores = empty_lists(len(users), n), rounded(scores)
     if added:
-        own = Csr(indptr, items, scores[items].astype(float), len(common))
-        return rank_sparse(users, own, candidates, n)
-    lists = empty_lists(len(users), n)
-    _rank_shared(users, rounded(scores), order, candidates, common.copy(), lists)
+        own = Csr(indptr, items, scores, len(common))
+        _rank_sparse(users, own, True, candidates, workspace_for(candidates), lists)
+    else:
+        _rank_shared(users, scores, order, candidates, common.copy(), lists)
     return lists
 
 
@@ -186,7 +187,7 @@ def _rank_shared(
 def rank_sparse(users: NDArray[np.int64], scores: Csr, candidates: Candidates, n: int) -> Lists:
     """Rank the items in each user's row of `scores`, and no others."""
     lists = empty_lists(len(users), n)
-    _rank_sparse(users, scores.as_float64(), candidates, workspace_for(candidates), lists)
+    _rank_sparse(users, scores.as_float64(), False, candidates, workspace_for(candidates), lists)
     return lists
 
 
@@ -194,15 +195,18 @@ def rank_sparse(users: NDArray[np.int64], scores: Csr, candidates: Candidates, n
 def _rank_sparse(
     users: NDArray[np.int64],
     scores: Csr,
+    by_item: bool,
     candidates: Candidates,
     workspace: Workspace,
     lists: Lists,
 ) -> None:
+    """With `by_item`, `scores.data` has one value for each item, in place of each entry."""
     for u in range(len(users)):
         enter(candidates, users[u], workspace.eligible)
         size = signed(0)
         for p in range(scores.indptr[users[u]], scores.indptr[users[u] + 1]):
-            item, score = scores.indices[p], scores.data[p]
+            item = scores.indices[p]
+            score = scores.data[item if by_item else p]
             if workspace.eligible[item] and score > -np.inf:
                 workspace.found.ids[size], workspace.found.keys[size] = item, score
                 size += 1
