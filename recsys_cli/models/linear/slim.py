@@ -33,7 +33,7 @@ class Slim(Weighted):
     search_space = {
         "alpha": {"from": 3e-4, "to": 3, "log": True},
         "l1_ratio": {"from": 1e-6, "to": 0.1, "log": True},
-        "k": [20, 50, 100, 200, 500, 1000],
+        "k": [20, 50, 100, 200, 500, 1000, 2000],
     }
     free_parameters = ("k",)
     symbols = {"alpha": "α"}
