@@ -53,7 +53,7 @@ _result_options = _together(
 _experiment_options = _together(
     click.option("--out", type=click.Path(), metavar="DIR", help="Default: results/NAME/COMMAND."),
     click.option(
-        "--only", default="", metavar="LABEL,...", help="Run these; keep the others' results."
+        "--only", multiple=True, metavar="LABEL,...", help="Run these; keep the others' results."
     ),
     click.option("--dry-run", is_flag=True, help="Show the points, passes and memory, and stop."),
     click.option("--skip-too-large", is_flag=True, help="Skip models that cannot fit in memory."),
@@ -76,7 +76,9 @@ def grid_search(**options: Any) -> None:
     _execute("grid-search", **options)
 
 
-def _execute(command: Any, config: Path, dry_run: bool, only: str, **options: Any) -> None:
+def _execute(
+    command: Any, config: Path, dry_run: bool, only: tuple[str, ...], **options: Any
+) -> None:
     from recsys_cli.results.figures.processes import drawing_processes
 
     # They start first, so that they import matplotlib while this process imports the rest.
@@ -84,7 +86,7 @@ def _execute(command: Any, config: Path, dry_run: bool, only: str, **options: An
     with drawing_processes(options["threads"]) if drawing else nullcontext():
         from recsys_cli.experiment.session import Session
 
-        session = Session(command, config, only=only or (), announce=_show_results, **options)
+        session = Session(command, config, only=",".join(only), announce=_show_results, **options)
         if not dry_run:
             session.execute()
             return

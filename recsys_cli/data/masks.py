@@ -98,9 +98,9 @@ def _last_items(data: Interactions, n: int, seed: int) -> Masks:
     repeats = not opens_pair.all()
     firsts = data.select(opens_pair) if repeats else data
 
-    instants = nth_largest(firsts.ratings.indptr, _times(firsts), n)
+    instants = nth_largest(firsts.ratings.indptr, first_times := _times(firsts), n)
     users, limits = firsts.ratings.row_indices(), np.repeat(instants, firsts.ratings.lengths)
-    tested, tied = firsts.times > limits, firsts.times == limits
+    tested, tied = first_times > limits, first_times == limits
     missing = n - totals(users[tested], rows.height)
     tested[tied] = _break_ties(totals(users[tied], rows.height), missing, seed)
     if not repeats:

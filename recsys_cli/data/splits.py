@@ -73,7 +73,8 @@ def compacted(splits: Sequence[Split]) -> list[Split]:
 
 
 def cut(data: Interactions, masks: Masks) -> Split:
-    split = Split(*threads.each(data.select, [mask for mask in masks if mask is not None]))
+    train, test, *history = threads.each(data.select, [m for m in masks if m is not None])
+    split = Split(train, test, history[0] if history else None)
     if not len(split.train) or not len(split.test):
         raise InputError(
             f"Splitting {len(data):,} ratings leaves {len(split.train):,} to train on and "

@@ -10,8 +10,8 @@ from recsys_cli.support.digest import digest
 
 BASE_BYTES = 300e6
 RATING_BYTES = 28
-LIST_BYTES = 24
-"""For each place in a list: an item and a score, held twice while blocks are joined."""
+LIST_BYTES = 16
+"""For each place in a list: an item and a score, and a share of the blocks in flight."""
 
 
 class Size(NamedTuple):

@@ -99,7 +99,7 @@ def find_leaders(
     return size
 
 
-def rounded(scores: NDArray[np.float64]) -> NDArray[np.float64]:
+def rounded(scores: NDArray[np.floating]) -> NDArray[np.float64]:
     """`round_score` of each."""
     result = np.empty(len(scores))
     _round_scores(scores, result)
@@ -216,7 +216,8 @@ def _rank_sparse(
 
 def merged(one: Lists, other: Lists) -> Lists:
     """The best of each user's two lists, which have no item in common."""
-    (height, n), (items, scores) = one.items.shape, map(np.hstack, zip(one, other))
+    height, n = one.items.shape
+    items, scores = np.hstack([one.items, other.items]), np.hstack([one.scores, other.scores])
     size, indptr = int(items.max(initial=0)) + 1, np.arange(height + 1) * 2 * n
     rows = Csr(indptr, np.maximum(items, 0).ravel().astype(np.uint32), scores.ravel(), size)
     everything = Candidates(np.ones(size, bool), 0 * indptr, rows.indices[:0], False)

@@ -183,19 +183,23 @@ def _add(
         first, last = unsigned(starts[source]), unsigned(starts[source + unsigned(1)])
         place = unsigned(additions) - first
         additions += signed(last - first)
-        if additions <= len(sums.touched):
+        listing = additions <= len(sums.touched)
+        if counting:
+            numerator = spec.numerators[left.indices[e]]
+            for p in range(first, last):
+                item, value = items[p], values[p]
+                if listing:
+                    sums.touched[place + p] = item
+                sums.a[item] += weight * value
+                sums.z[item] += numerator * (weight if spec.user_side else value)
+                sums.terms[item] += 1
+        elif listing:
             for p in range(first, last):
                 item = sums.touched[place + p] = items[p]
                 sums.a[item] += weight * values[p]
         elif weight != 0:
             for p in range(first, last):
                 sums.a[items[p]] += weight * values[p]
-        if counting:
-            numerator = spec.numerators[left.indices[e]]
-            for p in range(first, last):
-                item = items[p]
-                sums.z[item] += numerator * (weight if spec.user_side else values[p])
-                sums.terms[item] += 1
     return additions
 
 

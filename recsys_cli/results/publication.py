@@ -11,7 +11,7 @@ from recsys_cli.results.draft import MANIFEST, Draft, locked
 from recsys_cli.results.folder import Results, open_results
 from recsys_cli.results.manifest import Manifest, Values
 from recsys_cli.results.recorder import Recorder
-from recsys_cli.results.summary import summarise
+from recsys_cli.results.summary import Summary
 from recsys_cli.results.tables import write_tables
 from recsys_cli.support.errors import InputError
 
@@ -66,7 +66,7 @@ class Publication:
         announce: Callable[[Results], None] = lambda results: None,
         extra_files: Callable[[Manifest], dict[str, str]] = lambda manifest: {},
     ) -> Results:
-        """Write the tables, `announce` them, draw the report, and replace the folder.
+        """Write the tables, `announce` them, finish the report, and replace the folder.
 
         `extra_files` gives the texts of further files by name, from the manifest of all models.
         """
@@ -84,23 +84,29 @@ class Publication:
                     self.recorder.carry_over(earlier, kept)
                     _merge(manifest, earlier.record, kept, list(wanted))
             self.recorder.finish(manifest.labels)
-            summarise(manifest, self.recorder)
+            summary, figures = Summary(manifest, self.recorder), None
+            summary.write_values()
+            if self._report:
+                from recsys_cli.results import report
+
+                figures = report.start_figures({"": [self._written(manifest)]})
+            summary.write_tests()
             for name, text in extra_files(manifest).items():
                 (self.path / name).write_text(text, encoding="utf-8")
-            manifest.files = self._draft.hashes()
-            results = Results(self.path, manifest)
-            write_tables(results)
+            write_tables(results := self._written(manifest))
             _add_time(manifest, "write", start)
             announce(results)
             start = time.perf_counter()
-            if self._report:
-                from recsys_cli.results.report import write_report
-
-                write_report(results)
+            if figures:
+                report.write_report(results, figures())
             _add_time(manifest, "report", start)
             self._draft.commit(manifest)
         results.folder = self.folder
         return results
+
+    def _written(self, manifest: Manifest) -> Results:
+        manifest.files = self._draft.hashes()
+        return Results(self.path, manifest)
 
     def _earlier(self, manifest: Manifest, wanted: dict[str, Values]) -> Results | None:
         """The folder's present results, if they hold other models, which must then be kept."""

@@ -1,6 +1,7 @@
 """One self-contained HTML page for a run, and one above the runs of several conditions."""
 
 from base64 import b64encode
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
@@ -12,7 +13,7 @@ from recsys_cli.results import tables
 from recsys_cli.results.figures.catalogue import charts_of
 from recsys_cli.results.figures.chart import WIDTHS
 from recsys_cli.results.figures.files import write_pictures
-from recsys_cli.results.figures.processes import draw_all
+from recsys_cli.results.figures.processes import Drawn, start_drawing
 from recsys_cli.results.folder import Results
 from recsys_cli.results.layout import Table
 from recsys_cli.results.tables.notes import Sources
@@ -24,7 +25,12 @@ MAX_ROWS = 2000
 DPI = 150
 
 
-def write_report(results: Results) -> None:
+def start_figures(sources: Sources) -> Callable[[], Drawn]:
+    """Figures need no significance tests, so other processes can draw them during those."""
+    return start_drawing(charts_of(sources), WIDTHS["page"], DPI)
+
+
+def write_report(results: Results, drawn: Drawn) -> None:
     record, sources = results.record, {"": [results]}
     protocol, metrics = tables.protocol(results), tables.metrics_table(results)
     sections = {"Results": [metrics], **_further_tables(sources)}
@@ -36,7 +42,7 @@ def write_report(results: Results) -> None:
     )
     _write_page(
         results.folder,
-        sources,
+        drawn,
         sections,
         said=protocol[:3],
         name=record.config.name,
@@ -57,7 +63,7 @@ def write_overview_report(overview: "Overview") -> None:
     sections["Data"] = [tables.datasets_table(runs.values())]
     _write_page(
         overview.folder,
-        overview.sources,
+        start_figures(overview.sources)(),
         sections,
         said=[],
         name=overview.name,
@@ -84,10 +90,9 @@ def _shortened(table: Table, file: str) -> Table:
 
 
 def _write_page(
-    folder: Path, sources: Sources, sections: dict[str, list[Table]], said: list[str], **more: Any
+    folder: Path, drawn: Drawn, sections: dict[str, list[Table]], said: list[str], **more: Any
 ) -> None:
     """`said` are the notes at the top of the page. No table repeats them, or another table's."""
-    drawn = draw_all(charts_of(sources), WIDTHS["page"], DPI)
     write_pictures(folder / "figures", drawn)
     figures = [(chart, b64encode(picture.png).decode()) for chart, picture in drawn]
     earlier = set(said)

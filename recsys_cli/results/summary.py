@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from statistics import fmean
 from typing import Any
 
@@ -16,37 +16,48 @@ from recsys_cli.results.storage import Row, pieces, write_rows
 GROUP_COLUMNS = ("model", "metric", "side", "group", "value", "ci_low", "ci_high", "users")
 
 
-def summarise(record: Manifest, recorder: Recorder) -> None:
-    """Write metrics.csv and significance.csv, and their likes for groups."""
+class Summary:
+    """Writes the small tables that follow from each user's values."""
 
-    def write(name: str, rows: list[Row], columns: tuple[str, ...] = ()) -> None:
-        mark = {"selected_on": "test"} if record.selected_on == "test" else {}
-        write_rows(recorder.folder / name, [row | mark for row in rows], columns)
+    def __init__(self, record: Manifest, recorder: Recorder) -> None:
+        self._record, self._recorder = record, recorder
+        self._values = self._logged("per_user.parquet", "metric", "model")
+        self._by_group = self._logged("group_per_user.parquet", "metric", "side", "group", "model")
+        self._groups = list(dict.fromkeys(key[:3] for key in self._by_group))
 
-    def logged(name: str, *keys: str) -> dict[Any, list[SplitValues]]:
-        return collect(keyed_by(pieces(recorder.folder / name), *keys)).splits
+    def _logged(self, name: str, *keys: str) -> dict[Any, list[SplitValues]]:
+        path = self._recorder.folder / name
+        return collect(keyed_by(pieces(path), *keys)).splits if path.exists() else {}
 
-    values = logged("per_user.parquet", "metric", "model")
-    write("metrics.csv", list(_metrics(record, recorder.rows["per_split"], values)))
-    tests = [row for metric in record.metrics for row in _tests(record, values, metric)]
-    write("significance.csv", tests, significance.COLUMNS)
-    if not (recorder.folder / "group_per_user.parquet").exists():
-        return
-    values = logged("group_per_user.parquet", "metric", "side", "group", "model")
-    groups = list(dict.fromkeys(key[:3] for key in values))
-    rows = [
-        dict(zip(GROUP_COLUMNS, (label, *group, *estimate(values[*group, label]))))
-        for label in record.labels
-        for group in groups
-        if (*group, label) in values
-    ]
-    write("groups.csv", rows, GROUP_COLUMNS)
-    tests = [
-        {"side": side, "group": group} | row
-        for metric, side, group in groups
-        for row in _tests(record, values, metric, side, group)
-    ]
-    write("group_significance.csv", tests, ("side", "group", *significance.COLUMNS))
+    def _write(self, name: str, rows: Iterable[Row], columns: tuple[str, ...] = ()) -> None:
+        mark = {"selected_on": "test"} if self._record.selected_on == "test" else {}
+        write_rows(self._recorder.folder / name, [row | mark for row in rows], columns)
+
+    def write_values(self) -> None:
+        """Write metrics.csv and groups.csv."""
+        record, values = self._record, self._by_group
+        self._write("metrics.csv", _metrics(record, self._recorder.rows["per_split"], self._values))
+        if self._groups:
+            rows = [
+                dict(zip(GROUP_COLUMNS, (label, *group, *estimate(values[*group, label]))))
+                for label in record.labels
+                for group in self._groups
+                if (*group, label) in values
+            ]
+            self._write("groups.csv", rows, GROUP_COLUMNS)
+
+    def write_tests(self) -> None:
+        """Write significance.csv and group_significance.csv."""
+        record = self._record
+        tests = [row for metric in record.metrics for row in _tests(record, self._values, metric)]
+        self._write("significance.csv", tests, significance.COLUMNS)
+        if self._groups:
+            tests = [
+                {"side": side, "group": group} | row
+                for metric, side, group in self._groups
+                for row in _tests(record, self._by_group, metric, side, group)
+            ]
+            self._write("group_significance.csv", tests, ("side", "group", *significance.COLUMNS))
 
 
 def by_split(per_split: list[Row]) -> dict[tuple[str, str], list[float]]:

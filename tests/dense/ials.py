@@ -14,10 +14,11 @@ SETTINGS = [
 
 def solve(r, fixed, alpha, regularization, regularization_exponent=0):
     """Yield each row's factors."""
-    confidence, identity = 1 + alpha * r, np.eye(fixed.shape[1])
+    confidence, identity, gram = 1 + alpha * r, np.eye(fixed.shape[1]), fixed.T @ fixed
     penalties = regularization * confidence.sum(1) ** regularization_exponent
     for c, row, penalty in zip(confidence, r, penalties):
-        yield np.linalg.solve((fixed.T * c) @ fixed + penalty * identity, fixed.T @ (c * (row > 0)))
+        own, c = fixed[row > 0], c[row > 0]  # Every other entry has the confidence 1.
+        yield np.linalg.solve(gram + (own.T * (c - 1)) @ own + penalty * identity, own.T @ c)
 
 
 def ials(case, model, factors, iterations, **objective):

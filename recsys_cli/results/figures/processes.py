@@ -4,7 +4,7 @@ import gc
 import os
 import pickle
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
@@ -17,6 +17,7 @@ from recsys_cli.support.threads import cores
 if TYPE_CHECKING:
     from recsys_cli.results.figures.chart import Chart, Picture
 
+Drawn = list[tuple["Chart", "Picture"]]
 MAX_PROCESSES = 2
 _idle: ContextVar[Queue[Any] | None] = ContextVar("idle", default=None)
 
@@ -29,14 +30,22 @@ def drawing_processes(threads: int | None = None) -> Iterator[None]:
         if count > 1 and _idle.get() is None:
             idle: Queue[Any] = Queue()
             for _ in range(count):
-                idle.put(process := start_module(__name__))
-                stack.callback(process.communicate, pickle.dumps(None))
+                idle.put(start_module(__name__))
+            stack.callback(_stop_all, idle, count)
             stack.callback(_idle.reset, _idle.set(idle))
         yield
 
 
-def draw_all(charts: Iterable["Chart"], width: float, dpi: int) -> list[tuple["Chart", "Picture"]]:
-    """Each chart is sent off as soon as it is made. One that fails there is drawn here."""
+def _stop_all(idle: Queue[Any], count: int) -> None:
+    """Wait for charts in hand. Any that were never sent, after a failure, then fail at once."""
+    for process in [idle.get() for _ in range(count)]:
+        process.communicate(pickle.dumps(None))
+        idle.put(process)
+
+
+def start_drawing(charts: Iterable["Chart"], width: float, dpi: int) -> Callable[[], Drawn]:
+    """Send each chart off as soon as it is made. The function returned waits for the pictures,
+    and itself draws those that no other process has drawn."""
     idle = _idle.get()
 
     def draw_elsewhere(chart: "Chart") -> "Picture | None":
@@ -47,15 +56,20 @@ def draw_all(charts: Iterable["Chart"], width: float, dpi: int) -> list[tuple["C
             pickle.dump((chart, width, dpi), process.stdin)
             process.stdin.flush()
             return pickle.load(process.stdout)
-        except (OSError, EOFError, pickle.UnpicklingError):
+        except (OSError, EOFError, ValueError, pickle.UnpicklingError):
             process.kill()
             return None
         finally:
             idle.put(process)
 
-    with ThreadPoolExecutor(MAX_PROCESSES) as pool:
-        sent = [(chart, pool.submit(draw_elsewhere, chart)) for chart in charts]
-    return [(chart, future.result() or _draw(chart, width, dpi)) for chart, future in sent]
+    pool = ThreadPoolExecutor(MAX_PROCESSES)
+    sent = [(chart, pool.submit(draw_elsewhere, chart)) for chart in charts]
+    pool.shutdown(wait=False)
+    return lambda: [(chart, future.result() or _draw(chart, width, dpi)) for chart, future in sent]
+
+
+def draw_all(charts: Iterable["Chart"], width: float, dpi: int) -> Drawn:
+    return start_drawing(charts, width, dpi)()
 
 
 def _draw(chart: "Chart", width: float, dpi: int) -> "Picture":
