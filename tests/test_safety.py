@@ -229,10 +229,16 @@ def run_until(where, count, *options):
     return subprocess.run(command, capture_output=True, text=True)
 
 
-def test_a_killed_run_resumes_inside_its_models():
-    write_config(
-        models={"UB": MODELS["UB"], "MF": {"model": "ials", "factors": 3, "iterations": 9}}
-    )
+HELD_OUT = {
+    "split": {"method": "held-out-users", "test_fraction": 0.6},
+    "evaluation": {"candidates": {"sampled": 15}},
+}
+
+
+@pytest.mark.parametrize("protocol", [{}, HELD_OUT], ids=["default", "held-out-sampled"])
+def test_a_killed_run_resumes_inside_its_models(protocol):
+    models = {"UB": MODELS["UB"], "MF": {"model": "ials", "factors": 3, "iterations": 9}}
+    write_config(models=models, **protocol)
     assert not run_until("never", 1, "--out", "calm", "--no-cache").returncode
     messages = ""
     for count in range(3, 12):
