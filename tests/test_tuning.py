@@ -122,6 +122,12 @@ def test_each_split_tests_the_best_point_that_it_tried(part):
     assert grid["best"] in grid["winners"]
 
 
+def test_a_search_passes_over_points_that_cannot_serve_held_out_users():
+    models = {"A": {"model": "user-knn", "grid": "auto"}}
+    for method, forms in {"holdout": 2, "held-out-users": 1}.items():
+        assert search(tpe(8, models, split={"method": method})).grid.neighbors_of.nunique() == forms
+
+
 def test_only_an_edge_that_can_be_moved_is_named():
     grid = entry(model="item-knn", grid={"k": [2, 5, "all"], "shrinkage": [0, 5, 9]}).grid
     edges = {tuple(point.values.values()): grid.edges(point) for point in grid.points}

@@ -46,12 +46,12 @@ class SampledSearch(Search):
     first trials are the same whatever the budget."""
 
     def __init__(
-        self, entry: Entry, grid: Grid, budget: int, seed: int, fits: Callable[[Point], bool]
+        self, entry: Entry, grid: Grid, budget: int, seed: int, can_run: Callable[[Point], bool]
     ) -> None:
         import optuna
 
         super().__init__(grid)
-        self._method, self._budget, self._fits = entry.method, budget, fits
+        self._method, self._budget, self._can_run = entry.method, budget, can_run
         seed = seed_from(seed, "tuning") % 2**32
         sampler: Any = optuna.samplers.RandomSampler(seed)
         with _quiet():
@@ -83,7 +83,7 @@ class SampledSearch(Search):
         grid, trial = self.grid, self._study.ask()
         drawn = {key: self._draw(trial, key) for key in grid.axes if key not in grid.free}
         points = [grid.point(drawn | free) for free in combinations(grid.free)]
-        points = list(filter(self._fits, points))
+        points = list(filter(self._can_run, points))
         self.trials.append(keys := list(dict.fromkeys(point.key for point in points)))
         self._waiting.append((trial, keys))
         return points
@@ -135,9 +135,9 @@ def _quiet() -> Iterator[None]:
         optuna.logging.set_verbosity(level)
 
 
-def search_for(entry: Entry, budget: int, seed: int, fits: Callable[[Point], bool]) -> Search:
-    """`fits` says whether there is memory for a point. A trial that has none counts as lost."""
+def search_for(entry: Entry, budget: int, seed: int, can_run: Callable[[Point], bool]) -> Search:
+    """A trial none of whose points `can_run` counts as lost."""
     assert entry.grid
     if entry.method == "grid":
         return Search(entry.grid)
-    return SampledSearch(entry, entry.grid, budget, seed, fits)
+    return SampledSearch(entry, entry.grid, budget, seed, can_run)

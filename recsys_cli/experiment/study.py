@@ -108,8 +108,11 @@ class Study:
             for family in passes([model for _, model in settings], self.size)
         ]
 
-    def fits(self, point: Point) -> bool:
+    def can_run(self, point: Point) -> bool:
+        """Whether a sampled point fits in memory, and can serve the split's users."""
         try:
+            if self.config.split.holds_out_users:
+                point.model.check_new_histories()
             memory.require(peak_memory([point.model], self.size), "", "")
         except InputError:
             return False

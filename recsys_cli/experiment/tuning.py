@@ -112,7 +112,7 @@ def _search(
     config = study.config
     direction = config.evaluation.direction(config.tuning_metric)
     searches = {
-        label: search_for(config.models[label], config.tuning.trials, config.seed, study.fits)
+        label: search_for(config.models[label], config.tuning.trials, config.seed, study.can_run)
         for label in config.grids
     }
     while batch := {(label, p.key): p for label, one in searches.items() for p in one.ask()}:
@@ -137,7 +137,9 @@ def _search(
             searches[label].values[key] = direction * round(float(np.mean(by_split)), 12)
     for label, search in searches.items():
         if not search.points:
-            raise InputError(f"No trial of {label} fits in memory. Narrow its `grid`.")
+            raise InputError(
+                f"No trial of {label} fits in memory and serves this split. Change its `grid`."
+            )
 
 
 def _measure(

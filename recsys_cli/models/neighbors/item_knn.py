@@ -39,7 +39,6 @@ class ItemKnn(Knn):
 
     name = "item-knn"
     side = "item"
-    search_space = Knn.search_space | {"neighbors_of": ["target", "profile"]}
 
     def fit(self, train: Training) -> Fitted:
         search, spec = self.prepare(train)

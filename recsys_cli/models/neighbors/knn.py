@@ -79,6 +79,7 @@ class Knn(Weighted):
         "mu": {"from": 1, "to": 10_000, "log": True},
         "asymmetry": {"from": 0.0, "to": 1.0},
         "term_weighting": ["none", "tf-idf", "bm25"],
+        "neighbors_of": ["target", "profile"],
         "weights": ["graded", "binary", "log"],
     }
     free_parameters = ("k",)
