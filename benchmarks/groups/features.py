@@ -41,9 +41,7 @@ def features() -> None:
             command = "grid-search" if "tuning" in sections else "run"
             options = "--no-report", "--no-cache", "--out", out / name
             show(f"{name}, {data}", "command", recsys(command, config, *options))
-            show(
-                f"{name}, {data}", "Python", ours("experiments.api", config=str(config), seconds=1)
-            )
+            show(f"{name}, {data}", "Python", ours("experiments.api", config=str(config)))
         folder = out / "3 conditions"
         show(f"table, {data}", "command", recsys("table", folder, "--ours", "KNN"))
         show(f"plot, {data}", "command", recsys("plot", folder, "--out", out / "plots"))

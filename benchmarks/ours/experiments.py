@@ -43,9 +43,9 @@ def one_user(config: str) -> dict[str, Any]:
     return {"seconds": known, "check": typical(lambda _: model.recommend(history=history))}
 
 
-def api(config: str, seconds: float = 3) -> dict[str, Any]:
+def api(config: str) -> dict[str, Any]:
     command = recsys_cli.grid_search if '"grid"' in Path(config).read_text() else recsys_cli.run
-    return repeat(lambda: float(command(config, **OPTIONS).value[0]), enough_seconds=seconds)
+    return repeat(lambda: float(command(config, **OPTIONS).value[0]), enough_seconds=3)
 
 
 if __name__ == "__main__":
