@@ -25,7 +25,7 @@ FEATURES: dict[str, dict[str, Any]] = {
 
 
 def features() -> None:
-    """The runs have item kNN and popularity, and no report."""
+    """The runs have item kNN, popularity unless they search, and no report."""
     config, out = WORK / "config.yaml", WORK / "features"
     datasets = {
         "coat": {"path": str(data_file("coat") / "train.ascii"), "format": "matrix"},
