@@ -113,10 +113,9 @@ class Study:
         try:
             if self.config.split.holds_out_users:
                 point.model.check_new_histories()
-            memory.require(peak_memory([point.model], self.size), "", "")
         except InputError:
             return False
-        return True
+        return memory.fits(peak_memory([point.model], self.size))
 
     def require_memory(self, skip: bool = False) -> None:
         """With `skip`, the models that cannot fit leave the study, if any others remain."""

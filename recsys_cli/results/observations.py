@@ -97,11 +97,6 @@ def model_pieces(
         yield (metric, names[label]), piece
 
 
-def of_models(results: Results, metrics: list[str]) -> PerUser:
-    """Keyed by (metric, label)."""
-    return collect(model_pieces(results, metrics, {label: label for label in results.labels}))
-
-
 def of_grid(results: Results, label: str) -> PerUser:
     """Keyed by the number of the point. A point has values in the splits that tried it."""
     pieces = results.pieces("grid_per_user.parquet")

@@ -28,8 +28,13 @@ def in_units(size: float) -> str:
     return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:.1f} MB"
 
 
+def fits(size: float) -> bool:
+    return size <= 0.8 * installed()
+
+
 def require(size: float, what: str, remedy: str) -> None:
-    if size > 0.8 * (allowed := installed()):
+    if not fits(size):
+        allowed = installed()
         owner = "container or job may use" if allowed == limits.memory() else "machine has"
         raise InputError(
             f"{what} needs about {in_units(size)} of memory, and this {owner} "
