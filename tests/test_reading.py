@@ -261,7 +261,6 @@ def test_arrow_and_the_csv_module_read_alike(monkeypatch, rows, separator, end, 
 @given(st.integers(0, 1000), st.sampled_from([None, "user", "item"]), st.sampled_from([1, 0.5]))
 def test_a_log_is_ordered_and_merged_as_pandas_would(monkeypatch, seed, presorted, tick):
     monkeypatch.setattr("recsys_cli.data.read.chunks.CHUNK_BYTES", 200)
-    monkeypatch.setattr("recsys_cli.data.read.events.PIECES_JOINED", 2)
     cells = np.random.default_rng(seed).integers(1, [9, 6, 6, 20], (80, 4))
     frame = pd.DataFrame(cells, columns=["user", "item", "rating", "time"])
     frame = frame.assign(time=frame.time * tick).sort_values(presorted or [])

@@ -10,12 +10,13 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from recsys_cli.data.interactions import Interactions, narrowed
+from recsys_cli.data.read.column import Column
 from recsys_cli.data.read.events import Events
-from recsys_cli.data.read.ids import index_ids, join, rounded_id, twin_ids
+from recsys_cli.data.read.ids import index_ids, rounded_id, twin_ids
 from recsys_cli.data.read.table import first_true, while_reading
 from recsys_cli.data.read.times import to_seconds
 from recsys_cli.data.settings import Dataset
-from recsys_cli.kernels.sparse import Csr, indptr_of, totals, transpose
+from recsys_cli.kernels.sparse import Csr, transpose
 from recsys_cli.support.errors import InputError
 
 Rule = Literal["latest", "sum"]
@@ -45,12 +46,14 @@ def assemble(
     Repeated pairs are checked against the rule for duplicates, but are not merged. The columns of
     the events are used up.
     """
-    user_ids, users = _index(files, "user", [events.users for events in files])
-    item_ids, items = _index(files, "item", [events.items for events in files])
+    user_ids = _index(files, "user", [events.users for events in files])
+    item_ids = _index(files, "item", [events.items for events in files])
     parts = []
     for events in files:
-        pairs = _Pairs(users.pop(0), items.pop(0), len(user_ids), len(item_ids))
-        ratings = join(events.ratings) if events.ratings else np.ones(len(pairs.users), np.float32)
+        pairs = _Pairs(events.users.release(), events.items.release(), len(user_ids), len(item_ids))
+        ratings = events.ratings.release()
+        if "rating" not in events.roles:
+            ratings = np.ones(len(pairs.users), np.float32)
         rows = pairs.arranged(ratings)
         repeats = _repeats(rows)
         by_latest = rule_for(events, dataset) == "latest" and not _refused(events, dataset)
@@ -81,14 +84,15 @@ class _Pairs(NamedTuple):
 
     def arranged(self, values: NDArray[Any]) -> Csr:
         """The rows' values by user, item and order in the file. Transposing is a stable sort."""
-        users, items = self.users, self.items
-        falls = items[1:] < items[:-1]
-        if not np.any(users[1:] < users[:-1]) and not np.any(falls & (users[1:] == users[:-1])):
-            return Csr(indptr_of(totals(users, self.height)), items, values, self.width)
-        if falls.any():
-            by_item = transpose(Csr(np.arange(len(items) + 1), items, values, self.width))
-            users, values = users[by_item.indices], by_item.data
-        return transpose(Csr(indptr_of(totals(items, self.width)), users, values, self.height))
+        users, items, height, width = self
+        if _ascend(users):
+            rows = Csr(_starts(users, height), items, values, width)
+            falls = np.flatnonzero(items[1:] < items[:-1])
+            return rows if (users[falls] < users[falls + 1]).all() else transpose(transpose(rows))
+        if _ascend(items):
+            return transpose(Csr(_starts(items, width), users, values, height))
+        by_item = transpose(Csr(np.arange(len(items) + 1), items, values, width))
+        return transpose(by_item._replace(indices=users[by_item.indices], width=height))
 
     def file_rows(self, times: NDArray[Any] | None = None) -> NDArray[Any]:
         """The number of each arranged row in the file. With `times`, a pair's rows follow them."""
@@ -96,13 +100,19 @@ class _Pairs(NamedTuple):
         return self._replace(users=self.users[rows], items=self.items[rows]).arranged(rows).data
 
 
-def _index(files: list[Events], role: str, columns: list[list]) -> tuple[pa.Array, list[Indices]]:
-    pieces = [pieces.pop(0) for pieces in columns for _ in range(len(pieces))]
-    ids, indices = index_ids(pieces)
-    parts = np.split(indices, np.cumsum([sum(events.sizes) for events in files])[:-1])
+def _ascend(keys: Indices) -> bool:
+    return not np.any(keys[1:] < keys[:-1])
+
+
+def _starts(ascending: Indices, size: int) -> NDArray[np.int64]:
+    return np.searchsorted(ascending, np.arange(size + 1, dtype=np.uint32))
+
+
+def _index(files: list[Events], role: str, columns: list[Column]) -> pa.Array:
+    ids = index_ids(columns)
 
     def place(name: str) -> str:
-        rows = (first_true(part == pc.index(ids, name).as_py()) for part in parts)
+        rows = (first_true(one.values == pc.index(ids, name).as_py()) for one in columns)
         return next(events.place_of(row) for events, row in zip(files, rows) if row is not None)
 
     remedy = "Save the ids as text or as whole numbers."
@@ -115,7 +125,7 @@ def _index(files: list[Events], role: str, columns: list[list]) -> tuple[pa.Arra
                 f"{' and '.join(map(place, twins[0]))} spell one {role} in two ways, which would "
                 f"count as two ids. Such pairs are {shown}. {remedy}"
             )
-    return ids, parts
+    return ids
 
 
 def _ascending(times: NDArray[Any]) -> Indices:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recsys_cli.kernels.jit import kernel, unsigned
+from recsys_cli.kernels.vectors import prefetch
 from recsys_cli.support import threads
 
 
@@ -190,8 +191,12 @@ def transpose(rows: Csr) -> Csr:
 
 @kernel
 def _scatter(rows: Csr, first: int, last: int, cursors: NDArray[np.int64], result: Csr) -> None:
+    end = unsigned(len(rows.indices) - 1)
     for row in range(first, last):
         for p in range(unsigned(rows.indptr[row]), unsigned(rows.indptr[row + 1])):
+            coming = cursors[rows.indices[min(p + unsigned(24), end)]]
+            prefetch(result.indices, coming)
+            prefetch(result.data, coming)
             place = unsigned(cursors[rows.indices[p]])
             cursors[rows.indices[p]] += 1
             result.indices[place] = row

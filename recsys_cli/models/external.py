@@ -105,10 +105,10 @@ def _read(path: Path) -> tuple[Interactions, bool]:
                 stated = {"user": 1, "item": 3, "rating": 5}
             dataset = Dataset(columns=Columns(**stated, timestamp=None), duplicates="error")
             events = read_events(table, dataset)
-        if not events.ratings:
+        if "rating" not in events.roles:
             raise InputError(f"{path} has no scores.")
         if scores == "rank":
-            events.ratings = [-ranks for ranks in events.ratings]
+            events.ratings.values[:] *= -1
         return assemble([events], dataset)[0], is_trec
 
 

@@ -12,7 +12,7 @@ from recsys_cli.data.read.source import Source, Stream
 from recsys_cli.support.errors import InputError
 from recsys_cli.support.text import encoding_of
 
-CHUNK_BYTES = 1 << 20
+CHUNK_BYTES = 1 << 22
 SAMPLE_BYTES = 4 << 20
 """How much of a file decides its encoding."""
 MAX_LINE_BYTES = 16 << 20

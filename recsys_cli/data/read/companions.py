@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
+from recsys_cli.data.read.column import Column
 from recsys_cli.data.read.files import open_table
 from recsys_cli.data.read.ids import index_ids, parse_ids
 from recsys_cli.data.read.names import plain, usual_roles
@@ -66,12 +68,10 @@ def _batches(table: Table, positions: list[int]) -> Iterator[Batch]:
 
 def _ids(batches: Iterable[Batch], roles: list[str]) -> list[pa.Array]:
     """The first columns, spelled as the ids of the ratings are."""
-    rows = [
-        [parse_ids(batch.columns[p], batch.places, role, [""]) for p, role in enumerate(roles)]
-        for batch in batches
-    ]
-    indexed = [index_ids(list(pieces)) for pieces in zip(*rows)]
-    return [ids.take(to_arrow(indices)) for ids, indices in indexed]
+    columns = [Column() for _ in roles]
+    for batch, (p, role) in product(batches, enumerate(roles)):
+        columns[p].append(parse_ids(batch.columns[p], batch.places, role, [""]))
+    return [index_ids([column]).take(to_arrow(column.values)) for column in columns]
 
 
 def read_lists(file: Path | Source) -> tuple[pa.Array, pa.Array]:

@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from recsys_cli.data.interactions import narrowed
-from recsys_cli.data.read.ids import Ids, parse_ids
+from recsys_cli.data.read.column import Column, Piece
+from recsys_cli.data.read.ids import parse_ids
 from recsys_cli.data.read.names import is_amount
 from recsys_cli.data.read.roles import Roles, assign_roles, describe_roles, position_of
 from recsys_cli.data.read.table import Batch, Places, Table, first_true, to_mask, while_reading
@@ -30,20 +31,18 @@ from recsys_cli.support.arrow import to_numpy
 from recsys_cli.support.console import progress
 from recsys_cli.support.errors import InputError
 
-PIECES_JOINED = 200
 
-
-class Piece(NamedTuple):
+class _Rows(NamedTuple):
     places: Places
-    users: Ids
-    items: Ids
+    users: Piece
+    items: Piece
     ratings: NDArray[np.floating] | None
     times: Times | None
 
 
 @dataclass
 class Events:
-    """The rows of one file, column by column, each column in the pieces in which it was read."""
+    """The rows of one file, column by column."""
 
     table: Table
     roles: Roles
@@ -51,10 +50,9 @@ class Events:
     """The rows that were read, and those that each setting left out."""
     test_only: "Events | None" = None
     places: list[Places] = field(default_factory=list)
-    sizes: list[int] = field(default_factory=list)
-    users: list[Ids] = field(default_factory=list)
-    items: list[Ids] = field(default_factory=list)
-    ratings: list[NDArray[np.floating]] = field(default_factory=list)
+    users: Column = field(default_factory=Column)
+    items: Column = field(default_factory=Column)
+    ratings: Column = field(default_factory=Column)
     times: list[Times] = field(default_factory=list)
 
     @property
@@ -66,28 +64,23 @@ class Events:
         """Whether the ratings are quantities or counts, by their column's name."""
         return "rating" in self.roles and is_amount(self.table.label(self.roles["rating"]))
 
-    def add(self, piece: Piece) -> None:
-        if len(piece.users):
-            self.places.append(piece.places)
-            self.sizes.append(len(piece.users))
-            self.users.append(piece.users)
-            self.items.append(piece.items)
-            self.ratings += [] if piece.ratings is None else [piece.ratings]
-            self.times += [] if piece.times is None else [piece.times]
-            if len(self.sizes) % PIECES_JOINED == 0:
-                for pieces in (self.users, self.items, self.ratings, self.times):
-                    _consolidate(pieces)
+    @property
+    def sizes(self) -> list[int]:
+        return self.users.sizes
+
+    def add(self, rows: _Rows) -> None:
+        if len(rows.users):
+            self.places.append(rows.places)
+            self.users.append(rows.users)
+            self.items.append(rows.items)
+            if rows.ratings is not None:
+                self.ratings.append(rows.ratings)
+            if rows.times is not None:
+                self.times.append(rows.times)
 
     def place_of(self, row: int) -> str:
         n = int(np.searchsorted(np.cumsum(self.sizes), row, side="right"))
         return self.places[n].of(row - sum(self.sizes[:n]))
-
-
-def _consolidate(pieces: list[Any]) -> None:
-    """Join the latest pieces. A large array goes back to the system when freed; small ones stay."""
-    latest = pieces[-PIECES_JOINED:]
-    if latest and all(isinstance(piece, np.ndarray) for piece in latest):
-        pieces[-PIECES_JOINED:] = [np.concatenate(latest)]
 
 
 def read_events(
@@ -185,7 +178,7 @@ class _Parser:
         column, decimal = batch.columns[self.roles["rating"]], self.dataset.decimal
         return parse_numbers(column, batch.places, "rating", decimal, self.table.separator)
 
-    def _piece(self, batch: Batch) -> Piece:
+    def _piece(self, batch: Batch) -> _Rows:
         columns = {role: batch.columns[position] for role, position in self.roles.items()}
         users, items = (
             parse_ids(columns[role], batch.places, role, self.markers[role])
@@ -195,7 +188,7 @@ class _Parser:
             self._refuse_second_header(batch, self.table.header)
         ratings = narrowed(self._ratings(batch)) if "rating" in columns else None
         times = plain_times(columns["timestamp"], batch.places) if "timestamp" in columns else None
-        return Piece(batch.places, users, items, ratings, times)
+        return _Rows(batch.places, users, items, ratings, times)
 
     def _refuse_second_header(self, batch: Batch, header: list[str]) -> None:
         same = [

@@ -1,31 +1,27 @@
 """Ids are text. This module reads them, and numbers them in sorted order."""
 
 import unicodedata
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from contextlib import suppress
 from decimal import Decimal
-from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
+from recsys_cli.data.read.column import Column, Piece
 from recsys_cli.data.read.table import Places, first_true, offsets_of, to_mask
 from recsys_cli.data.read.values import as_text, cast_or_none, is_missing, matching, missing_error
-from recsys_cli.kernels.sparse import indptr_of
 from recsys_cli.support import threads
 from recsys_cli.support.arrow import strings_to_arrow, to_arrow, to_numpy
 from recsys_cli.support.errors import InputError
 
-Ids: TypeAlias = NDArray[np.uint32] | pa.DictionaryArray
-"""Numbers where every id is a plainly written number, which is much quicker to index."""
-
 _WHOLE = r"[+-]?(\d{1,60}(\.0*)?|\d(\.\d{1,30})?[eE]\+[0-5]\d)"
 
 
-def parse_ids(column: pa.Array, places: Places, role: str, markers: Collection[str]) -> Ids:
-    """`markers` are the spellings of a missing id."""
+def parse_ids(column: pa.Array, places: Places, role: str, markers: Collection[str]) -> Piece:
+    """Plain numbers stay numbers, which are quicker to index. `markers` spell a missing id."""
     if pa.types.is_floating(column.type):
         column = _without_point(column, places, role)
     if (numbers := _plain_numbers(column)) is not None:
@@ -69,53 +65,39 @@ def _plain_numbers(column: pa.Array) -> NDArray[np.uint32] | None:
     return to_numpy(numbers)
 
 
-def join(
-    pieces: list[Any], kind: DTypeLike | None = None, convert: Callable = np.asarray
-) -> NDArray[Any]:
-    """Concatenate the converted pieces. The list is emptied as it goes, to save memory."""
-    starts = indptr_of(np.array([len(piece) for piece in pieces]))
-    whole = np.empty(starts[-1], kind or np.result_type(*{piece.dtype for piece in pieces}))
-
-    def move(n: int) -> None:
-        whole[starts[n] : starts[n + 1]], pieces[n] = convert(pieces[n]), None
-
-    threads.each(move, range(len(pieces)))
-    pieces.clear()
-    pa.default_memory_pool().release_unused()
-    return whole
-
-
-def index_ids(pieces: list[Ids]) -> tuple[pa.Array, NDArray[np.uint32]]:
-    """The distinct ids in sorted order, and each row's index among them. Empties `pieces`."""
-    if all(isinstance(piece, np.ndarray) for piece in pieces):
-        largest = max(int(piece.max()) for piece in pieces)
-        if largest < 4 * sum(map(len, pieces)) + 100_000:
-            present = np.zeros(largest + 1, bool)
-            threads.each(lambda piece: present.put(piece, True), pieces)
-            ranks = np.cumsum(present, dtype=np.uint32) - np.uint32(1)
-            ids = to_arrow(np.flatnonzero(present)).cast(pa.string())
-            return ids, join(pieces, np.uint32, ranks.take)
-    encoded = threads.each(_as_dictionary, pieces)
-    pieces.clear()
-    spellings, tables = encode_together([piece.dictionary for piece in encoded])
+def index_ids(columns: list[Column]) -> pa.Array:
+    """The distinct ids in sorted order. Each column's values become indices among them."""
+    pieces = [piece for one in columns for piece in np.split(one.values, np.cumsum(one.sizes)[:-1])]
+    names = [names for column in columns for names in column.names]
+    largest = max(int(column.values.max()) for column in columns)
+    if not any(names) and largest < 4 * sum(map(len, pieces)) + 100_000:
+        present = np.zeros(largest + 1, bool)
+        threads.each(lambda piece: present.__setitem__(piece.astype(np.intp), True), pieces)
+        ids = to_arrow(np.flatnonzero(present)).cast(pa.string())
+        ranks = np.cumsum(present, dtype=np.uint32) - np.uint32(1)
+        threads.each(lambda piece: ranks.take(piece, out=piece, mode="clip"), pieces)
+        return ids
+    spellings, tables = encode_together(threads.each(_spelled, list(zip(pieces, names))))
     distinct = composed(spellings).dictionary_encode()
     order = _sorted_order(distinct.dictionary)
     ranks = np.argsort(to_numpy(order)).astype(np.uint32)[to_numpy(distinct.indices)]
-    rows = [table[to_numpy(piece.indices)] for table, piece in zip(tables, encoded)]
-    return distinct.dictionary.take(order), join(rows, np.uint32, ranks.take)
+    threads.each(lambda n: ranks[tables[n]].take(pieces[n], out=pieces[n]), range(len(pieces)))
+    return distinct.dictionary.take(order)
+
+
+def _spelled(piece: tuple[NDArray[np.uint32], pa.Array | None]) -> pa.Array:
+    """A piece's distinct strings. If it holds plain numbers, they become indices among those."""
+    numbers, names = piece
+    if names is None:
+        encoded = to_arrow(numbers).dictionary_encode()
+        numbers[:], names = to_numpy(encoded.indices), encoded.dictionary.cast(pa.string())
+    return names
 
 
 def encode_together(texts: list[pa.Array]) -> tuple[pa.Array, list[NDArray[np.int32]]]:
     """The distinct strings of arrays that are not empty, and each array as indices into them."""
     chunks = pa.chunked_array(texts).dictionary_encode().chunks
     return chunks[-1].dictionary, [to_numpy(chunk.indices) for chunk in chunks]
-
-
-def _as_dictionary(ids: Ids) -> pa.DictionaryArray:
-    if not isinstance(ids, np.ndarray):
-        return ids
-    encoded = to_arrow(ids).dictionary_encode()
-    return pa.DictionaryArray.from_arrays(encoded.indices, encoded.dictionary.cast(pa.string()))
 
 
 def composed(names: pa.Array) -> pa.Array:

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from recsys_cli.data.read.ids import encode_together, join
+from recsys_cli.data.read.ids import encode_together
 from recsys_cli.data.read.table import Places, first_true
 from recsys_cli.data.read.values import (
     DATE,
@@ -80,7 +80,8 @@ def to_seconds(pieces: list[Times], reading: Reading) -> NDArray[Any]:
         seconds = _compact(_parse_dates(spellings, reading.date_order, place_of))
         for n in rows:
             pieces[n] = seconds[rows[n]]
-    times = join(pieces)
+    times = np.concatenate(pieces)
+    pieces.clear()
     while times.min() > _LATEST_SECOND:
         times = times / 1000
     return times
