@@ -285,3 +285,9 @@ def test_plot_explains_unknown_names(plot):
     assert "`POP`" in plot(folder, "--models", "PQP", status=2).stderr
     assert "not a result folder" in plot(".", status=2).stderr
     assert not Path("plots").exists()
+
+
+def test_plot_writes_a_sweep_of_words_beside_its_baseline(plot, overview):
+    plot(overview.conditions["plain"].folder, "--figure", "grid-normalized")
+    shown = pd.read_csv("plots/grid-normalized.csv", dtype={"x": str})
+    assert set(shown.x[shown.series == LONG]) == {"true", "false"} and shown.x.isna().sum() == 1

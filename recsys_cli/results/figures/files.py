@@ -50,8 +50,7 @@ def rows_of(chart: Chart) -> Iterator[Row]:
     """A row for each point that the chart shows."""
     for panel in chart.panels:
         for series in panel.series:
-            columns = {"x": [*map(_one_line, series.x)] if panel.categories else series.x}
-            columns["y"] = series.y
+            columns = {"x": map(_one_line, series.x), "y": series.y}
             if series.margin is not None:
                 columns |= {"ci_low": series.y - series.margin, "ci_high": series.y + series.margin}
             columns |= series.details
@@ -64,8 +63,8 @@ def rows_of(chart: Chart) -> Iterator[Row]:
             yield from (names | dict(zip(columns, values)) for values in zip(*columns.values()))
 
 
-def _one_line(name: str) -> str:
-    return re.sub("[\n\xa0]", " ", name)
+def _one_line(value: object) -> object:
+    return re.sub("[\n\xa0]", " ", value) if isinstance(value, str) else value
 
 
 def write_pictures(folder: Path, drawn: list[tuple[Chart, Picture]]) -> None:
