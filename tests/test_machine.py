@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numba
@@ -99,7 +100,7 @@ def test_a_damaged_kernel_is_compiled_again():
     script = """
 import numba
 import numpy as np
-from recsys_cli.kernels.factors import multiply_rows
+from recsys_cli.kernels.products import multiply_rows
 from recsys_cli.kernels.sparse import Csr
 for kind in ("f4", "f8"):
     rows, out = Csr(np.arange(2), np.zeros(1, "u4"), np.full(1, 3.0), 1), np.zeros((1, 1), kind)
@@ -126,10 +127,10 @@ def test_calls_with_one_title_keep_their_own_blocks(monkeypatch):
 
     def both(function):
         work = SavedWork(Executor(), Cache(), "key", "model")
-        parts = [work.map(function, blocks, factor, title="scoring") for factor in (1, 10)]
+        parts = [work.map(partial(function, factor), blocks, "scoring") for factor in (1, 10)]
         return [np.hstack(part).ravel().tolist() for part in parts]
 
-    assert both(lambda block, factor: [block * factor]) == [[0, 1, 2], [0, 10, 20]]
+    assert both(lambda factor, block: [block * factor]) == [[0, 1, 2], [0, 10, 20]]
     assert both(lambda *_: pytest.fail("it was saved")) == [[0, 1, 2], [0, 10, 20]]
 
 

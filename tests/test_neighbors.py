@@ -14,11 +14,12 @@ from hypothesis import strategies as st
 from test_contract import new_query
 
 from recsys_cli.data.feedback import Feedback
-from recsys_cli.kernels.cooccurrence import build_index, fill_gram
+from recsys_cli.kernels.cooccurrence import dense_gram
+from recsys_cli.kernels.sparse import transpose
 from recsys_cli.models.item_weights import ItemWeights
 from recsys_cli.models.neighbors import search
 from recsys_cli.models.neighbors.knn import nearest_neighbors
-from recsys_cli.models.neighbors.similarity import Similarity
+from recsys_cli.models.neighbors.similarity import Similarity, Space
 from recsys_cli.models.training import Training
 from recsys_cli.support.errors import InputError
 
@@ -40,10 +41,12 @@ def training(ratings):
     return Training(feedback, 0, fit(feedback, {"model": "popularity"})[1])
 
 
-@pytest.mark.parametrize("cost", [1e9, 0], ids=["pairs", "regrouped"])
+@pytest.mark.parametrize("costs", [(1e9, 1e9), (0, 1e9), (1e9, 0)], ids=["pairs", "users", "dense"])
 @pytest.mark.parametrize("density", [0.08, 0.4])
-def test_both_routes_to_all_item_neighbors_match(monkeypatch, cost, density):
-    monkeypatch.setattr(f"{NEIGHBORS}.all_neighbors.RATING_COST", cost)
+def test_every_route_to_all_item_neighbors_matches(monkeypatch, costs, density):
+    for name, cost in zip(("RATING_COST", "DENSE_COST"), costs):
+        monkeypatch.setattr(f"{NEIGHBORS}.all_neighbors.{name}", cost)
+    monkeypatch.setattr(f"{NEIGHBORS}.all_neighbors.TILE", 50)
     train, test = random_split(8, 25, 120, density)
     evaluator = evaluator_of(train, test, threshold=2, n=120)
     formulas = [
@@ -57,8 +60,8 @@ def test_both_routes_to_all_item_neighbors_match(monkeypatch, cost, density):
 def test_cooccurrences_are_exact_for_any_weights(seed, largest, parts):
     rng = np.random.default_rng(seed)
     r = rng.integers(1, largest + 1, (50, 400)) / parts * (rng.random((50, 400)) < rng.random(400))
-    gram = np.empty((50, 50))
-    fill_gram(build_index(interactions(r).ratings), np.arange(50), gram)
+    rows = interactions(r).ratings
+    gram = dense_gram(rows, transpose(rows), float)
     assert np.allclose(gram, r @ r.T, rtol=1e-13, atol=0)
 
 
@@ -71,7 +74,8 @@ def test_cosine_uses_whole_norms():
 def test_more_pairs_than_32_bits_hold():
     size = 46_342
     data = interactions(np.ones((1, size)))
-    among = search.NeighborSearch.among(Feedback(data, 0), "item", {Similarity("cosine"): 3})
+    space = Space(Feedback(data, 0), "item", "none")
+    among = search.NeighborSearch.within(space, {Similarity("cosine"): 3}, (True,))
     assert among.index.reach.sum() > 2**31
     (found,) = among.nearest(np.array([0, size - 1]))
     assert found.indices.tolist() == [1, 2, 3, 0, 1, 2]

@@ -13,8 +13,9 @@ from helpers import ROOT, evaluator_of, fit, interactions, random_split, rank, r
 from test_contract import new_query
 
 from recsys_cli.data.feedback import Feedback
-from recsys_cli.models.relevance import clusters, ppc
+from recsys_cli.models.relevance import fitted as states
 from recsys_cli.models.relevance import models as relevance
+from recsys_cli.models.relevance import ppc
 
 IN_CLUSTERS = [one for one in SETTINGS if one["neighborhood"] == "ppc"]
 
@@ -24,7 +25,7 @@ def large_clusters(monkeypatch):
     """Small clusters take the route of large ones, in many pieces."""
     sizes = {"LARGE_FROM_USERS": 1, "ITEM_PAIR_COST": 0, "RM1_BLOCK": 10, "RM2_BLOCK": 10}
     for name, value in sizes.items():
-        monkeypatch.setattr(clusters, name, value)
+        monkeypatch.setattr(states, name, value)
     for name in ("USERS_AT_ONCE", "ITEMS_AT_ONCE"):
         monkeypatch.setattr(f"recsys_cli.kernels.relevance.large_clusters.{name}", 3)
 

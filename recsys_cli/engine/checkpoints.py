@@ -2,14 +2,12 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 
 from recsys_cli.engine.blocks import Executor
-from recsys_cli.models.work import BlockFunction
+from recsys_cli.models.work import Block, BlockFunction
 from recsys_cli.support.cache import Arrays, Cache
 from recsys_cli.support.console import log, progress
 from recsys_cli.support.digest import digest
@@ -31,22 +29,16 @@ class SavedWork:
         self._calls: Counter[str] = Counter()
         self._saved: set[str] = set()
 
-    def map(
-        self,
-        function: BlockFunction,
-        blocks: Sequence[NDArray[np.int64]],
-        *shared: Any,
-        title: str = "",
-    ) -> list[Arrays]:
+    def map(self, function: BlockFunction, blocks: list[Block], title: str = "") -> list[Arrays]:
         if not title or (len(blocks) == 1 and not self._cache.enabled):
-            return [result.arrays for result in self._executor.run(function, blocks, shared)]
+            return [result.arrays for result in self._executor.run(function, blocks)]
         call = self._next_call(title)
         keys = [digest(call, block) for block in blocks]
         results = {key: arrays for key in keys if (arrays := self._load(key)) is not None}
         if results:
             log.info(f"Resuming {self._name}: {len(results)} of {len(keys)} blocks are done.")
         missing = {key: block for key, block in zip(keys, blocks) if key not in results}
-        computed = self._executor.run(function, list(missing.values()), shared)
+        computed = self._executor.run(function, list(missing.values()))
         bar = progress(computed, f"{self._name}: {title}", len(missing))
         for (arrays, seconds), key in zip(bar, missing):
             results[key] = arrays

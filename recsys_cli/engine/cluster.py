@@ -15,13 +15,11 @@ from typing import Any
 
 import cloudpickle
 import distributed
-import numpy as np
-from numpy.typing import NDArray
 
 from recsys_cli.engine.blocks import BlockResult, Executor, R, T
 from recsys_cli.engine.shipping import Aligned, pack, require_same, run_blocks, version
 from recsys_cli.models.plugin_files import plugin_modules
-from recsys_cli.models.work import BlockFunction
+from recsys_cli.models.work import Block, BlockFunction
 from recsys_cli.support.console import counted, log
 from recsys_cli.support.errors import InputError, RecsysError
 
@@ -77,8 +75,8 @@ class Cluster(Executor):
         self._client, self._address = client, client.scheduler.address
         self._sent: dict[int, Any] = {}
         """By an array's id, for as long as it lives: its copy on the workers."""
-        self._seconds: dict[BlockFunction, float] = {}
-        """By function, what a block took last time."""
+        self._seconds: dict[object, float] = {}
+        """By function and number of blocks, what a block took last time."""
         self._sending = threading.Lock()
         self._demand = client.submit(int, pure=False)
         """An adaptive cluster starts a worker for this task, and keeps one for its result."""
@@ -130,19 +128,17 @@ class Cluster(Executor):
         for name, theirs in answers.items():
             require_same(name, theirs, version())
 
-    def run(
-        self, function: BlockFunction, blocks: Sequence[NDArray[np.int64]], shared: Sequence[Any]
-    ) -> Iterator[BlockResult]:
-        done = failures = 0
+    def run(self, function: BlockFunction, blocks: Sequence[Block]) -> Iterator[BlockResult]:
+        done, failures, job = 0, 0, (function.__qualname__, len(blocks))
         while done < len(blocks):
             try:
-                batches = self._batches(function, blocks[done:])
-                options = self._send((function, shared)) | {"wanted": version()}
+                batches = self._batches(job, blocks[done:])
+                options = self._send(function) | {"wanted": version()}
                 futures = deque(self._client.map(run_blocks, batches, pure=False, **options))
                 while futures:
                     yield from (results := self._result(futures.popleft()))
                     done, failures = done + len(results), 0
-                    self._seconds[function] = sum(one.seconds for one in results) / len(results)
+                    self._seconds[job] = sum(one.seconds for one in results) / len(results)
             except (CancelledError, OSError, distributed.KilledWorker) as error:
                 if (failures := failures + 1) == ATTEMPTS:
                     raise RecsysError(
@@ -153,10 +149,10 @@ class Cluster(Executor):
                         if future.status != "finished":
                             self._sent.pop(key, None)
 
-    def _batches(self, function: BlockFunction, blocks: Sequence[T]) -> list[Sequence[T]]:
+    def _batches(self, job: object, blocks: Sequence[T]) -> list[Sequence[T]]:
         """The blocks of each task."""
         thread_count = sum(self._await_workers(NEXT_WORKER_SECONDS))
-        seconds = self._seconds.get(function, math.inf) * len(blocks) / thread_count
+        seconds = self._seconds.get(job, math.inf) * len(blocks) / thread_count
         each = math.ceil(min(seconds / TASK_SECONDS, TASKS_PER_THREAD)) or 1
         count = min(len(blocks), each * thread_count)
         edges = [len(blocks) * task // count for task in range(count + 1)]

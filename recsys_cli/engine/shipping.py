@@ -1,4 +1,4 @@
-"""How a function and its arguments reach a Dask worker, and what the worker does with them."""
+"""How a function and its arrays reach a Dask worker, and what the worker does with them."""
 
 import io
 import pickle
@@ -71,13 +71,13 @@ def _aligned_copy(array: NDArray[Any]) -> Aligned:
 def run_blocks(
     blocks: Sequence[NDArray[np.int64]], payload: bytes, arrays: list[Aligned], wanted: str
 ) -> list[BlockResult]:
-    """A worker's task. The `payload` and `arrays` are a packed function and its arguments."""
+    """A worker's task. The `payload` and `arrays` are a packed function."""
     require_same("a new worker", version(), wanted)
 
     class Unpickler(pickle.Unpickler):
         def persistent_load(self, place: int) -> NDArray[Any]:
             return arrays[place].array
 
-    function, shared = Unpickler(io.BytesIO(payload)).load()
+    function = Unpickler(io.BytesIO(payload)).load()
     threads.serial_blas()  # It is never undone, since the worker's other threads rely on it too.
-    return [timed(function, block, shared) for block in blocks]
+    return [timed(function, block) for block in blocks]

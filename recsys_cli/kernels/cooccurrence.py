@@ -5,14 +5,14 @@ does not depend on their scale. Small multiples are bytes. A column of bytes tha
 also kept densely and added as a vector, while the long tail is added entry by entry.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from recsys_cli.kernels.gram_rows import Terms, add_dense, add_sparse, terms_of
 from recsys_cli.kernels.jit import kernel, unsigned
-from recsys_cli.kernels.sparse import Csr, sums_over_entries, transpose
+from recsys_cli.kernels.sparse import Csr, row_sums, transpose
 from recsys_cli.support import threads
 from recsys_cli.support.memory import aligned_zeros
 
@@ -126,8 +126,8 @@ def _work(
 ) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
     """The `reach` and `cost` of an index."""
     size, lengths = columns.width, columns.lengths
-    reach = np.minimum(sums_over_entries(rows, lengths), size).astype(np.int64)
-    additions = sums_over_entries(rows, np.where(slots < 0, lengths, size // 32))
+    reach = np.minimum(row_sums(rows, 0, lengths), size).astype(np.int64)
+    additions = row_sums(rows, 0, np.where(slots < 0, lengths, size // 32))
     return reach, additions + np.minimum(2 * reach, size / 3) + 100
 
 
@@ -146,12 +146,18 @@ def sums_for(index: Index, size: int) -> NDArray[np.number]:
     return aligned_zeros((size,), np.float64 if index.dense is None else np.int32)
 
 
-def fill_gram(index: Index, block: NDArray[np.int64], gram: NDArray[np.floating]) -> None:
-    """Write the rows `block` of G into the matrix `gram`."""
-    terms = terms_of(index.rows, index.columns, index.slots, block, np.zeros(len(block), bool))
-    sums, pairs = sums_for(index, index.tile), aligned_zeros((index.tile // 2,), np.uint16)
+def dense_gram(rows: Csr, columns: Csr, dtype: DTypeLike) -> NDArray[Any]:
+    """G as a matrix, where R is `rows` and R' is `columns`."""
+    index, gram = build_index(rows, columns), np.empty((rows.height, rows.height), dtype)
     matrix = index.columns, index.dense, index.largest, index.step * index.step
-    _fill_gram(*matrix, block, terms, sums, pairs, gram)
+
+    def fill(block: NDArray[np.int64]) -> None:
+        terms = terms_of(index.rows, index.columns, index.slots, block, np.zeros(len(block), bool))
+        sums, pairs = sums_for(index, index.tile), aligned_zeros((index.tile // 2,), np.uint16)
+        _fill_gram(*matrix, block, terms, sums, pairs, gram)
+
+    threads.each(fill, np.array_split(np.arange(rows.height), rows.height // 128 + 1))
+    return gram
 
 
 @kernel

@@ -27,6 +27,9 @@ class Lists(NamedTuple):
     items: NDArray[np.int32]
     scores: NDArray[np.float64]
 
+    def take(self, places: NDArray[np.int64] | int) -> "Lists":
+        return Lists(self.items[places], self.scores[places])
+
 
 def empty_lists(*shape: int) -> Lists:
     return Lists(np.full(shape, NO_ITEM, np.int32), np.full(shape, -np.inf))

@@ -53,6 +53,24 @@ class ScoringSpec(NamedTuple):
         """How many stages must keep Z and its number of terms."""
         return int(self.stage[self.normalized | (self.min_neighbors > 1)].max(initial=-1)) + 1
 
+    def parts(
+        self,
+        items: NDArray[np.int32],
+        sources: NDArray[np.uint32],
+        weights: NDArray[np.floating],
+        ratings: NDArray[np.floating],
+    ) -> NDArray[np.float64]:
+        """Items x sources: the terms of the first setting's scores. NaN stands for no entry."""
+        terms = weights * ratings.astype(float)
+        parts = np.nan_to_num(terms)
+        if self.normalized[0]:
+            z = np.where(np.isnan(terms), 0, weights) @ self.numerators[sources]
+            parts *= (self.factors[items] / np.where(z > 0, z, np.inf))[:, None]
+        return parts
+
+
+PLAIN = ScoringSpec()
+
 
 def in_stages(neighbors: Csr, cuts: NDArray[np.int64], reverse: bool = False) -> Csr:
     """Lists that are best first, as rows `owner * stages + stage`.
@@ -88,8 +106,8 @@ def rank_product(
     candidates: Candidates,
     n: int,
     targets: range | None = None,
-) -> Lists:
-    """Settings x users x ranks. `left` has the rows of `users` alone, and both are in float64.
+) -> list[Lists]:
+    """Each setting's lists. `left` has the rows of `users` alone, and both are in float64.
 
     If all of `right` lies in the columns `targets`, saying so saves time.
     """
@@ -102,7 +120,7 @@ def rank_product(
     product = left, right, targets.start, targets.stop, spec, spec.counted_stages
     buffers = sums, sieve_for(len(targets)), workspace_for(candidates)
     _rank_product(*product, users, candidates, *buffers, lists)
-    return lists
+    return list(map(Lists, *lists))
 
 
 @kernel

@@ -1,10 +1,10 @@
 """Compressed sparse rows, and the few operations on them that everything else builds on."""
 
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from recsys_cli.kernels.jit import kernel, unsigned
 from recsys_cli.kernels.vectors import prefetch
@@ -37,6 +37,12 @@ class Csr(NamedTuple):
 
     def as_float64(self) -> "Csr":
         return self.with_data(self.data.astype(np.float64, copy=False))
+
+    def dense_columns(self, dtype: DTypeLike = float) -> NDArray[Any]:
+        """The transposed matrix, with zeros where there is no entry."""
+        columns = np.zeros((self.width, self.height), dtype)
+        columns[self.indices, self.row_indices()] = self.data
+        return columns
 
     @classmethod
     def from_scipy(cls, matrix: Any) -> "Csr":
@@ -77,12 +83,12 @@ def _shares(rows: Csr) -> list[tuple[int, int]]:
 
 
 def row_sums(
-    rows: Csr, squared: bool = False, by_column: NDArray[np.float64] | None = None
+    rows: Csr, power: Literal[0, 1, 2] = 1, by_column: NDArray[Any] | None = None
 ) -> NDArray[np.float64]:
-    """For each row, the sum of its values (or their squares), each times `by_column[column]`."""
+    """For each row, the sum over its entries of value^power, each times `by_column[column]`."""
     sums = np.empty(rows.height)
-    factors = np.empty(0) if by_column is None else by_column
-    threads.each(lambda share: _row_sums(rows, *share, squared, factors, sums), _shares(rows))
+    factors = np.empty(0) if by_column is None else by_column.astype(float, copy=False)
+    threads.each(lambda share: _row_sums(rows, *share, power, factors, sums), _shares(rows))
     return sums
 
 
@@ -91,42 +97,16 @@ def _row_sums(
     rows: Csr,
     first: int,
     last: int,
-    squared: bool,
+    power: int,
     factors: NDArray[np.float64],
     sums: NDArray[np.float64],
 ) -> None:
     for row in range(first, last):
         total = 0.0
         for p in range(unsigned(rows.indptr[row]), unsigned(rows.indptr[row + 1])):
-            value = np.float64(rows.data[p])
-            value *= value if squared else 1.0
+            value = np.float64(rows.data[p]) if power else 1.0
+            value *= value if power == 2 else 1.0
             total += value * factors[rows.indices[p]] if len(factors) else value
-        sums[row] = total
-
-
-def sums_over_entries(rows: Csr, by_column: NDArray[Any]) -> NDArray[np.float64]:
-    """For each row, the sum of `by_column` over its entries, whatever their values."""
-    sums, table = np.empty(rows.height), by_column.astype(float)
-    threads.each(
-        lambda share: _sums_over_entries(rows.indptr, rows.indices, *share, table, sums),
-        _shares(rows),
-    )
-    return sums
-
-
-@kernel
-def _sums_over_entries(
-    starts: NDArray[np.int64],
-    columns: NDArray[np.uint32],
-    first: int,
-    last: int,
-    table: NDArray[np.float64],
-    sums: NDArray[np.float64],
-) -> None:
-    for row in range(first, last):
-        total = 0.0
-        for p in range(unsigned(starts[row]), unsigned(starts[row + 1])):
-            total += table[columns[p]]
         sums[row] = total
 
 

@@ -102,7 +102,8 @@ class Side:
     def solve(self, fixed: Whitened, previous: Whitened | None) -> Whitened:
         """This side's next factors, from the other side's and its own `previous` ones."""
         start = previous.factors if self._warm and previous else None
-        parts = self._work.map(solve_block, self._blocks, *self._problem, fixed, start)
+        problem = *self._problem, fixed, start
+        parts = self._work.map(lambda block: solve_block(block, *problem), self._blocks)
         return self._objective.whiten([part for (part,) in parts], fixed.scales)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recsys_cli.evaluation.task import Query
-from recsys_cli.kernels.linear import dense_product, sampled_product
+from recsys_cli.kernels.products import dense_product, sampled_product
 from recsys_cli.kernels.ranking import Candidates, Lists, rank_sparse
 from recsys_cli.kernels.sparse import Csr, select, take_rows
 from recsys_cli.models.fitted import Batch, Explanation, RowScorer

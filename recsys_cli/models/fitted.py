@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 from recsys_cli.evaluation.task import Query
 from recsys_cli.kernels.ranking import Candidates, Lists, rank_rows
 from recsys_cli.kernels.sparse import Csr, take_rows
-from recsys_cli.models.work import Work, blocks_of, joined
+from recsys_cli.models.work import Block, Work, blocks_of, rank_blocks
 from recsys_cli.support import threads
-from recsys_cli.support.cache import Arrays
 
 SCORES_AT_ONCE = 8_000_000
 
@@ -37,6 +36,17 @@ class Fitted:
     def explain(self, query: Query, user: int, items: NDArray[np.int32]) -> Explanation | None:
         """The parts of these items' scores, or None if the model's scores have no parts."""
         return None
+
+
+class SharedFit(Fitted):
+    """What several settings of a family learn together. `fit` returns one with a single setting."""
+
+    def rank_all(self, query: Query, work: Work) -> list[Lists]:
+        """The lists of each setting."""
+        raise NotImplementedError
+
+    def rank(self, query: Query, work: Work) -> Lists:
+        return self.rank_all(query, work)[0]
 
 
 class Batch(NamedTuple):
@@ -81,32 +91,16 @@ class RowScorer(Fitted):
 
 def rank_together(scorers: Sequence[RowScorer], query: Query, work: Work) -> list[Lists]:
     """The lists of several scorers of one class, from one pass over the users."""
-    blocks = blocks_of(query.users, len(query.candidates.common))
-    shared = query.histories.user_items, query.known, query.candidates, query.n, *scorers
-    return joined(work.map(_rank_block, blocks, *shared, title="scoring"))
+    histories, asked = query.histories.user_items, (query.known, query.candidates, query.n)
+
+    def rank(users: Block) -> list[Lists]:
+        batch = Batch(take_rows(histories, users), users, *asked)
+        return scorers[0].rank_batch_for_all(scorers, batch)
+
+    blocks = blocks_of(query.users, histories.width)
+    return rank_blocks(work, rank, blocks, at_once=SCORES_AT_ONCE // histories.width + 1)
 
 
 def scoring_memory(users: int, items: int, width: int = 4) -> float:
     """The bytes of one matrix of scores on each thread, at `width` bytes a score."""
     return width * min(users * items, threads.count() * max(SCORES_AT_ONCE, items))
-
-
-def _rank_block(
-    users: NDArray[np.int64],
-    histories: Csr,
-    known: bool,
-    candidates: Candidates,
-    n: int,
-    *scorers: RowScorer,
-) -> Arrays:
-    count = min(len(users), len(users) * histories.width // SCORES_AT_ONCE + 1)
-    lists = [
-        scorers[0].rank_batch_for_all(
-            scorers, Batch(take_rows(histories, part), part, known, candidates, n)
-        )
-        for part in np.array_split(users, count)
-    ]
-    return [
-        np.concatenate([[one.items for one in batch] for batch in lists], axis=1),
-        np.concatenate([[one.scores for one in batch] for batch in lists], axis=1),
-    ]

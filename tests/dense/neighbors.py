@@ -133,6 +133,7 @@ FORMULAS = {"user-knn": knn, "item-knn": knn, "rp3beta": rp3beta}
 PIECES = {
     "models.neighbors.knn.PAIRS_AT_ONCE": 1000,
     "models.neighbors.knn.SIMILARITIES_AT_ONCE": 3,
+    "models.neighbors.all_neighbors.TILE": 16,
     "kernels.cooccurrence.TILE": 128,
 }
 """Constants that make many small pieces of small data."""

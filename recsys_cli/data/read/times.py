@@ -62,8 +62,8 @@ def _compact(times: NDArray[np.float64]) -> NDArray[Any]:
     return whole if np.array_equal(whole, times) else times
 
 
-def to_seconds(pieces: list[Times], reading: Reading) -> NDArray[Any]:
-    """The times of a whole file. Empties `pieces`."""
+def to_seconds(pieces: list[Any], reading: Reading) -> NDArray[Any]:
+    """The times of a whole file, from its `Times`. Empties `pieces`."""
     unparsed = {n: piece for n, piece in enumerate(pieces) if isinstance(piece, Unparsed)}
     texts = {n: as_text(piece.text) for n, piece in unparsed.items()}
     for n in [n for n, text in texts.items() if is_number(text[0].as_py())]:

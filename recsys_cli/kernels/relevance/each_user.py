@@ -45,10 +45,9 @@ def rank_each(who: Neighbors, models: SmoothedModels, is_rm2: bool, request: Req
     if cells > 1e7:  # Asking for the limit takes as long as ranking a few users.
         memory.require(8 * cells, "RM2 with so many neighbours", "Raise `clusters`, or lower `k`.")
     items, starts, ends = np.zeros((3, r.width + 1), np.uint32)
+    raters, ratings = np.empty(most, np.uint32), np.empty(most, r.data.dtype)
     scratch = _Scratch(
-        by_item=ByItem(
-            items, starts, ends, np.empty(most, np.uint32), np.empty(most, r.data.dtype)
-        ),
+        by_item=ByItem(items, starts, ends, raters, ratings),
         by_neighbor=np.empty((4, k.max())),
         table=np.empty(cells),
         mixture=np.zeros(r.width),
@@ -142,12 +141,8 @@ def _find_contenders(
     user: int, request: Request, order: NDArray[np.uint32], distinct: int, scratch: _Scratch
 ) -> int:
     """List and count the n candidates of highest c, and then those that a neighbour rated."""
-    candidates, eligible, ids, size = (
-        request.candidates,
-        scratch.eligible,
-        scratch.contenders.ids,
-        0,
-    )
+    candidates, eligible, ids = request.candidates, scratch.eligible, scratch.contenders.ids
+    size = 0
     if candidates.added:
         for item in candidates.exceptions[candidates.indptr[user] : candidates.indptr[user + 1]]:
             ids[size], size = item, size + 1
@@ -168,11 +163,11 @@ def _find_contenders(
 @inner
 def _put_best_first(found: Entries, mixture: NDArray[np.float64], n: int) -> None:
     """Move the n items of highest mixture to the front. It is quick if those there are good."""
-    (keys, ids), floor, size = found, np.inf, signed(0)
-    for item in ids[:n]:
-        floor = min(floor, mixture[item])
+    (keys, ids), floor, size = found, -np.inf, signed(0)
     for p, item in enumerate(ids):
-        if mixture[item] >= floor:
+        if mixture[item] > floor:
             ids[p], ids[size], keys[size], size = ids[size], item, mixture[item], size + 1
+            if size == 2 * n + 4:
+                floor, size = keep_best(found, size, n), n
     if size > n:
         keep_best(found, size, n)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from recsys_cli.kernels.factors import multiply_rows
 from recsys_cli.kernels.jit import inner, kernel, unsigned
+from recsys_cli.kernels.products import multiply_rows
 from recsys_cli.kernels.ranking import Lists, empty_lists, enter, leave, rank_rows
 from recsys_cli.kernels.relevance import Neighbors, Request, SmoothedModels
 from recsys_cli.kernels.relevance.each_user import rank_each
@@ -28,14 +28,13 @@ def rank_rm1(who: Neighbors, models: SmoothedModels, request: Request) -> Lists:
     members, n = who.members[who.firsts[0] : who.lasts[0]], request.n
     (a, b), c = models.parts(members), models.c
     if b.min() < np.sqrt(RELIABLE):
-        return rank_each(who, models, False, request)
+        return rank_each(who, models, False, request).take(0)
     ratios = a.with_data(np.log1p(a.data / (np.repeat(b, a.lengths) * c[a.indices])))
     by_item, log_b, parts = transpose(a), np.log(b), []
     for users in np.array_split(who.users, -(-len(who.users) // USERS_AT_ONCE)):
-        rows, profiles = take_rows(request.profiles, users), np.zeros((len(c), len(users)))
-        profiles[rows.indices, rows.row_indices()] = 1
+        rows = take_rows(request.profiles, users)
         logs = np.outer(log_b, rows.lengths)
-        multiply_rows(ratios, 0, profiles, logs)
+        multiply_rows(ratios, 0, np.sign(rows.dense_columns()), logs)
         if request.known:
             logs[np.searchsorted(members, users), range(len(users))] = -np.inf
         logs -= (top := logs.max(axis=0))
@@ -43,18 +42,16 @@ def rank_rm1(who: Neighbors, models: SmoothedModels, request: Request) -> Lists:
         mixtures = np.outer(c, b @ weights)
         multiply_rows(by_item, 0, weights, mixtures)
         with np.errstate(divide="ignore"):
-            items, scores = rank_rows(
-                np.log(mixtures.T, order="C"), users, request.candidates, n + 1
-            )
+            scores = np.log(mixtures.T, order="C")
+        items, scores = rank_rows(scores, users, request.candidates, n + 1)
         constants = top + row_sums(rows.with_data(np.log(c[rows.indices])))
         parts.append((items, scores + constants[:, None]))
-    items, scores = (np.concatenate(field)[None] for field in zip(*parts))
-    lists = Lists(items[..., :n], scores[..., :n])
-    near = scores[..., 1:] > lists.scores - NEAR * (1 + abs(lists.scores))
-    if len(tied := np.flatnonzero(near.any(axis=2))):
-        lists.items[:, tied], lists.scores[:, tied] = rank_each(
-            who.take(tied), models, False, request
-        )
+    items, scores = map(np.concatenate, zip(*parts))
+    lists = Lists(items[:, :n], scores[:, :n])
+    near = scores[:, 1:] > lists.scores - NEAR * (1 + abs(lists.scores))
+    if len(tied := np.flatnonzero(near.any(axis=1))):
+        exact = rank_each(who.take(tied), models, False, request)
+        lists.items[tied], lists.scores[tied] = exact.take(0)
     return lists
 
 
@@ -80,18 +77,15 @@ def rank_rm2(who: Neighbors, models: SmoothedModels, request: Request) -> Lists:
     and most users skip most tiles.
     """
     (a, b), c = models.parts(who.members[who.firsts[0] : who.lasts[0]]), models.c
-    by_item, rows, common = (
-        transpose(a),
-        take_rows(request.profiles, who.users),
-        request.candidates.common,
-    )
+    by_item, rows = transpose(a), take_rows(request.profiles, who.users)
+    common = request.candidates.common
     rated, (own_a, own_b) = row_sums(by_item, by_column=b), np.zeros((2, 1))
     if request.known:
         own, own_b = models.parts(who.users)
         own_a, own_b = own.data, np.repeat(own_b, own.lengths)
     # The two parts are subtracted apart, so that the first is exactly 0 if only u rated j.
     others = (rated[rows.indices] - own_b * own_a) + (b @ b - own_b**2) * c[rows.indices]
-    sums, lists = np.empty((ITEMS_AT_ONCE + 1, len(c))), empty_lists(1, len(who.users), request.n)
+    sums, lists = np.empty((ITEMS_AT_ONCE + 1, len(c))), empty_lists(len(who.users), request.n)
     cluster = _Cluster(a, by_item, c, rated, rows.with_data(others), sums, common.copy())
     likeliest = np.argsort(-(row_sums(by_item) + b.sum() * c), kind="stable")
     likeliest = likeliest[common[likeliest] | request.candidates.added]
@@ -119,7 +113,7 @@ def _rank_tile(
         for j in range(len(c)):
             peaks[j] = larger(peaks[j], row[j])
     for u, user in enumerate(who.users):
-        items, scores = lists.items[0, u], lists.scores[0, u]
+        items, scores = lists.items[u], lists.scores[u]
         if _score(u, peaks, largest_c, others) > just_below(scores[-1]):
             enter(request.candidates, user, eligible)
             for t, item in enumerate(tile):

@@ -28,10 +28,10 @@ def weigh_rm1(
     for v in range(len(b)):
         weights[v], logs[v], unrated[v] = 1.0, 0.0, len(profile)
     for j in profile:
-        log_c += np.log(c[j])
+        log_c, inverse = log_c + np.log(c[j]), 1 / c[j]
         for entry in entries_of(j, around):
             v, a = rating_at(entry, around)
-            weights[v], logs[v] = times(weights[v], logs[v], a / c[j] + b[v])
+            weights[v], logs[v] = times(weights[v], logs[v], a * inverse + b[v])
             unrated[v] -= 1
     for v in range(len(b)):
         if unrated[v]:

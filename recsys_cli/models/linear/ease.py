@@ -5,13 +5,13 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from recsys_cli.data.feedback import Weights
-from recsys_cli.kernels.linear import dense_product
+from recsys_cli.kernels.cooccurrence import dense_gram
+from recsys_cli.kernels.products import dense_product
 from recsys_cli.kernels.sparse import Csr, row_sums, take_rows
 from recsys_cli.models.base import Weighted
 from recsys_cli.models.fitted import Fitted, scoring_memory
 from recsys_cli.models.item_weights import ItemWeights
 from recsys_cli.models.linear.cholesky import TILE, inverse_root, multiply_by_transpose
-from recsys_cli.models.linear.gram import dense_gram
 from recsys_cli.models.linear.user_side import UserSide
 from recsys_cli.models.training import Training
 from recsys_cli.models.work import blocks_of
@@ -77,7 +77,7 @@ class Ease(Weighted):
         single = self._is_single(self._condition(rows, columns))
         dtype = np.dtype(np.float32 if single else np.float64)
         memory.require(dtype.itemsize * size**2, "EASE", "Raise its `regularization`.")
-        diagonal = row_sums(rows, squared=True) + self.regularization
+        diagonal = row_sums(rows, power=2) + self.regularization
 
         def build() -> NDArray[np.floating]:
             gram = dense_gram(rows, columns, dtype)

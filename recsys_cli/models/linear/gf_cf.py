@@ -11,7 +11,8 @@ from pydantic import Field
 
 from recsys_cli.data.feedback import Weights
 from recsys_cli.evaluation.task import Query
-from recsys_cli.kernels.linear import sparse_product, transposed_product
+from recsys_cli.kernels.cooccurrence import dense_gram
+from recsys_cli.kernels.products import sparse_product, transposed_product
 from recsys_cli.kernels.ranking import Lists
 from recsys_cli.kernels.sparse import Csr, take_rows, transpose
 from recsys_cli.models.base import Amount, Weighted
@@ -24,7 +25,6 @@ from recsys_cli.models.fitted import (
     scoring_memory,
 )
 from recsys_cli.models.item_weights import ItemWeights
-from recsys_cli.models.linear.gram import dense_gram
 from recsys_cli.models.linear.svd import singular_vectors, svd_memory
 from recsys_cli.models.training import Training
 

@@ -4,7 +4,6 @@ from collections.abc import Hashable, Sequence
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field
 
 from recsys_cli.data.feedback import Weights
@@ -12,12 +11,12 @@ from recsys_cli.evaluation.task import Query
 from recsys_cli.kernels.elastic_net import LANES, Problem, regress
 from recsys_cli.kernels.ranking import Lists
 from recsys_cli.kernels.selection import best_of_rows
-from recsys_cli.kernels.sparse import Csr, indptr_of, row_sums, stack, sums_over_entries, transpose
+from recsys_cli.kernels.sparse import Csr, indptr_of, row_sums, stack, transpose
 from recsys_cli.models.base import Amount, NeighborCount, Weighted
 from recsys_cli.models.fitted import scoring_memory
 from recsys_cli.models.item_weights import ItemWeights
 from recsys_cli.models.training import Training
-from recsys_cli.models.work import blocks_of
+from recsys_cli.models.work import Block, blocks_of, joined
 from recsys_cli.support import threads
 from recsys_cli.support.cache import Arrays
 
@@ -78,25 +77,24 @@ class Slim(Weighted):
         problem = Problem(
             item_users.with_data(item_users.data.astype(np.float32, copy=False)),
             user_items,
-            row_sums(item_users, squared=True),
+            row_sums(item_users, power=2),
             penalty * self.l1_ratio,
             penalty * (1 - self.l1_ratio),
         )
         firsts = np.arange(0, item_users.height, LANES)
         # A sweep reads the ratings of every item that shares a user with one of the targets.
-        reach = sums_over_entries(item_users, sums_over_entries(user_items, item_users.lengths))
+        reach = row_sums(item_users, 0, row_sums(user_items, 0, item_users.lengths))
         read = np.minimum(np.add.reduceat(reach, firsts), len(item_users.indices))
+
+        def solve(block: Block) -> Arrays:
+            columns = stack([best_of_rows(group, k) for group in regress(problem, block)])
+            return [columns.lengths, columns.indices, columns.data.astype(np.float32)]
+
         blocks = blocks_of(firsts, 50 * read + 1e5)
-        parts = train.work.map(_regress_block, blocks, problem, k, title="regressions")
-        lengths, sources, weights = map(np.concatenate, zip(*parts))
+        lengths, sources, weights = joined(train.work.map(solve, blocks, "regressions"))
         return Csr(indptr_of(lengths), sources, weights, item_users.height)
 
     def working_memory(self, users: int, items: int, ratings: int) -> float:
         kept = items * min(items if self.k == "all" else self.k, items)
         solving = threads.count() * (LANES * (4 * users + 50 * items) + 30 * ratings)
         return 24 * min(kept, 50 * ratings) + 12 * ratings + solving + scoring_memory(users, items)
-
-
-def _regress_block(firsts: NDArray[np.int64], problem: Problem, k: int) -> Arrays:
-    columns = stack([best_of_rows(group, k) for group in regress(problem, firsts)])
-    return [columns.lengths, columns.indices, columns.data.astype(np.float32)]

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from recsys_cli.kernels.linear import dense_product
+from recsys_cli.kernels.products import dense_product
 from recsys_cli.kernels.sparse import Csr, transpose
 from recsys_cli.models.work import Work
 from recsys_cli.support import threads

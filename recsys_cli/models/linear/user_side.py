@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recsys_cli.evaluation.task import Query
-from recsys_cli.kernels.linear import dense_product, transposed_product
+from recsys_cli.kernels.products import dense_product, transposed_product
 from recsys_cli.kernels.sparse import Csr, take_rows
 from recsys_cli.models.fitted import Explanation, RowScorer
 
@@ -30,8 +30,7 @@ class UserSide(RowScorer):
 
     def scores(self, histories: Csr, users: NDArray[np.int64] | None) -> NDArray[np.floating]:
         if users is None:
-            dense = np.zeros((histories.width, histories.height), self.inverse.dtype)
-            dense[histories.indices, histories.row_indices()] = histories.data
+            dense = histories.dense_columns(self.inverse.dtype)
             scores = np.multiply(self._residuals(dense).T, -self.scale, order="C")
         else:
             scores = transposed_product(self.item_users, self.inverse[users].T.copy())

@@ -1,7 +1,7 @@
-"""Item kNN with every neighbour, computed without any pairs of items.
+"""Item kNN with every neighbour, computed without a search.
 
-If W(j,i) = other(j) G(j,i) own(i) and G = R'R, the product of a history h with W regroups as
-own * (((h * other) R') R). That is quicker where users are few beside the pairs of items.
+If W(j,i) = other(j) G(j,i) own(i), a history h scores own * ((h * other) G). With few items, G is
+held densely. With few users, G = R'R is applied as two sparse products, and no pair is formed.
 """
 
 from typing import NamedTuple
@@ -11,23 +11,27 @@ from numpy.typing import NDArray
 
 from recsys_cli.data.feedback import Feedback
 from recsys_cli.evaluation.task import Query
-from recsys_cli.kernels.factors import multiply_rows
-from recsys_cli.kernels.ranking import Candidates, Lists, rank_rows
-from recsys_cli.kernels.sparse import Csr, row_sums, sums_over_entries, take_rows
+from recsys_cli.kernels.cooccurrence import dense_gram
+from recsys_cli.kernels.products import Real, dense_product
+from recsys_cli.kernels.ranking import Lists, rank_rows
+from recsys_cli.kernels.sparse import Csr, row_sums, select, take_rows
+from recsys_cli.models.neighbors import knn
 from recsys_cli.models.neighbors.knn import Knn
 from recsys_cli.models.neighbors.search import PAIR_COST
 from recsys_cli.models.neighbors.similarity import Similarity, reciprocal, target_factors
-from recsys_cli.models.work import Work, blocks_of, joined
-from recsys_cli.support.cache import Arrays
+from recsys_cli.models.work import Block, Work, blocks_of, rank_blocks
 
 RATING_COST = 0.3
 """For one history, regrouping takes about this many sparse additions for each training rating."""
 COUNTING_COST = 10
 """It takes this many times as long with `min_neighbors`."""
-HISTORIES_AT_ONCE = 32
+DENSE_COST = 0.2
+"""The same for each item and each entry of the history, where G is dense."""
+TILE = 256
+"""A dense G is cut in tiles of this many columns, which stay in the cache for many histories."""
 
 
-class Regrouped(NamedTuple):
+class AllNeighbors(NamedTuple):
     user_items: Csr
     item_users: Csr
     own: NDArray[np.float64]
@@ -35,12 +39,22 @@ class Regrouped(NamedTuple):
     numerators: NDArray[np.float64] | None
     """For normalised scores, what takes the place of `h * other` in Z for each rated item."""
     min_neighbors: int
+    gram: list[NDArray[np.float64]]
+    """The tiles of G, or none."""
+    linked: list[NDArray[np.float32]]
+    """The same with 1 wherever G is above 0, if terms must be counted."""
 
     def rank(self, query: Query, work: Work) -> Lists:
-        batches = np.arange(0, len(query.users), HISTORIES_AT_ONCE)
-        blocks = blocks_of(batches, HISTORIES_AT_ONCE * RATING_COST * len(self.user_items.data))
-        shared = self, query.users, query.histories.rated, query.candidates, query.n
-        return joined(work.map(_rank_block, blocks, *shared, title="scoring"))[0]
+        rated, asked = query.histories.rated, (query.candidates, query.n)
+        step = 512 if self.gram else 32
+
+        def rank(users: Block) -> list[Lists]:
+            return [rank_rows(self.scores(take_rows(rated, users)), users, *asked)]
+
+        starts = np.arange(0, len(query.users), step)
+        runs = blocks_of(starts, step * RATING_COST * len(self.user_items.data))
+        blocks = [query.users[run[0] : run[-1] + step] for run in runs]
+        return rank_blocks(work, rank, blocks, at_once=step)[0]
 
     def scores(self, histories: Csr) -> NDArray[np.float64]:
         """Histories x items. `histories` includes the ratings of weight 0."""
@@ -49,65 +63,59 @@ class Regrouped(NamedTuple):
             z = self._times_gram(histories, self.numerators[histories.indices])
             scores /= np.where(z > 0, z, 1)
         scores = np.multiply(scores, self.own, order="C")
-        if self.min_neighbors > 1:
+        if self.linked:
+            ones = histories.with_data(np.ones(len(histories.data), np.float32))
+            scores[_times(ones, self.linked) < self.min_neighbors] = 0
+        elif self.min_neighbors > 1:
             for row, rated in zip(scores, np.split(histories.indices, histories.indptr[1:-1])):
                 row[~self._has_enough_terms(rated)] = 0
         scores[scores <= 0] = -np.inf
         return scores
 
     def _times_gram(self, histories: Csr, values: NDArray[np.float64]) -> NDArray[np.float64]:
-        by_item = np.zeros((histories.width, histories.height))
-        by_item[histories.indices, histories.row_indices()] = values
-        by_user = np.zeros((self.user_items.height, histories.height))
-        multiply_rows(self.user_items, 0, by_item, by_user)
-        by_item[:] = 0
-        multiply_rows(self.item_users, 0, by_user, by_item)
-        return by_item.T
+        rows = histories.with_data(values)
+        if self.gram:
+            return _times(select(rows, values > 0), self.gram)
+        by_user = dense_product(self.user_items, rows.dense_columns())
+        return dense_product(self.item_users, by_user).T
 
     def _has_enough_terms(self, rated: NDArray[np.uint32]) -> NDArray[np.bool_]:
         """Whether each item shares a user with at least `min_neighbors` of the rated items."""
         likers = take_rows(self.item_users, rated)
         shared = np.bincount(likers.indices, minlength=likers.width)
         # One user who shares enough settles it. Only those who share less are counted in full.
-        enough = sums_over_entries(self.item_users, shared >= self.min_neighbors) > 0
+        enough = row_sums(self.item_users, 0, shared >= self.min_neighbors) > 0
         few = np.flatnonzero((shared > 0) & (shared < self.min_neighbors))
         pairs = likers.to_scipy()[:, few] @ take_rows(self.user_items, few).to_scipy()
         return enough | (np.bincount(pairs.indices, minlength=len(enough)) >= self.min_neighbors)
 
 
-def regrouped(model: Knn, feedback: Feedback) -> Regrouped | None:
-    """The model without item pairs, if it has such a form and that is the quicker."""
+def _times(rows: Csr, tiles: list[NDArray[Real]]) -> NDArray[Real]:
+    return np.hstack([dense_product(rows, tile) for tile in tiles])
+
+
+def all_neighbors(model: Knn, feedback: Feedback) -> AllNeighbors | None:
+    """The model without a search, if it has such a form and that is the quicker."""
     if model.k != "all" or model.measure not in (Similarity("cosine"), Similarity("probabilistic")):
         return None
     rows, columns = feedback.user_items, feedback.item_users
-    reach = np.minimum(sums_over_entries(columns, rows.lengths), rows.width)
-    cost = (
-        RATING_COST
-        * rows.height
-        * len(rows.data)
-        * (COUNTING_COST if model.min_neighbors > 1 else 1)
-    )
-    if cost >= reach @ (PAIR_COST + columns.lengths):
+    reach = np.minimum(row_sums(columns, 0, rows.lengths), rows.width)
+    counts = model.min_neighbors > 1
+    sparse_cost = RATING_COST * rows.height * len(rows.data) * (COUNTING_COST if counts else 1)
+    dense_cost = DENSE_COST * rows.width * (len(rows.data) + PAIR_COST * rows.width)
+    dense = rows.width**2 <= knn.PAIRS_AT_ONCE and dense_cost < sparse_cost
+    if (dense_cost if dense else sparse_cost) >= reach @ (PAIR_COST + columns.lengths):
         return None
     if model.similarity == "cosine":
-        other = numerators = reciprocal(np.sqrt(row_sums(columns, squared=True)))
+        other = numerators = reciprocal(np.sqrt(row_sums(columns, power=2)))
         own = np.ones(rows.width) if model.normalized else other
     else:
         other, numerators = reciprocal(feedback.popularity), np.ones(rows.width)
         own = feedback.popularity if model.normalized else target_factors(feedback)
-    return Regrouped(
-        rows, columns, own, other, numerators if model.normalized else None, model.min_neighbors
-    )
-
-
-def _rank_block(
-    starts: NDArray[np.int64],
-    model: Regrouped,
-    users: NDArray[np.int64],
-    histories: Csr,
-    candidates: Candidates,
-    n: int,
-) -> Arrays:
-    batches = (users[start : start + HISTORIES_AT_ONCE] for start in starts)
-    lists = [rank_rows(model.scores(take_rows(histories, b)), b, candidates, n) for b in batches]
-    return [np.concatenate(field)[None] for field in zip(*lists)]
+    gram = []
+    if dense:
+        tiles = np.hsplit(dense_gram(columns, rows, float), range(TILE, rows.width, TILE))
+        gram = [tile.copy() for tile in tiles]
+    linked = [(tile > 0).astype(np.float32) for tile in gram if counts]
+    divisors = numerators if model.normalized else None
+    return AllNeighbors(rows, columns, own, other, divisors, model.min_neighbors, gram, linked)

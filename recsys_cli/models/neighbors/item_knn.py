@@ -11,9 +11,9 @@ sums run over the j that have i in N(j), and use w(j,i).
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,12 +22,12 @@ from recsys_cli.data.feedback import Feedback
 from recsys_cli.evaluation.task import Query
 from recsys_cli.kernels.ranking import Lists, merged
 from recsys_cli.kernels.scoring import ScoringSpec, in_stages
-from recsys_cli.kernels.sparse import Csr, scale_rows, take_rows, values_at
-from recsys_cli.models.fitted import Explanation, Fitted
-from recsys_cli.models.item_weights import ItemWeights, rank_sparse_product
+from recsys_cli.kernels.sparse import Csr, scale_rows
+from recsys_cli.models.fitted import Explanation, Fitted, SharedFit
+from recsys_cli.models.item_weights import ItemWeights, rank_sparse_product, ratings_for
 from recsys_cli.models.neighbors import knn
-from recsys_cli.models.neighbors.all_neighbors import Regrouped, regrouped
-from recsys_cli.models.neighbors.knn import Knn, parts_of, ratings_for
+from recsys_cli.models.neighbors.all_neighbors import AllNeighbors, all_neighbors
+from recsys_cli.models.neighbors.knn import Knn
 from recsys_cli.models.neighbors.search import NeighborSearch
 from recsys_cli.models.neighbors.similarity import target_factors
 from recsys_cli.models.training import Training
@@ -41,40 +41,37 @@ class ItemKnn(Knn):
     side = "item"
 
     def fit(self, train: Training) -> Fitted:
-        search, spec = self.prepare(train)
-        source, shortcut = (
-            _WeightSource(search, [spec], train.feedback, self.of_profile),
-            regrouped(self, train.feedback),
-        )
-        if shortcut or len(source.shards()) > 1:
-            return UnstoredWeights(source, shortcut)
-        (weights,) = source.weights(search.graphs(train.work))
-        return CountedWeights(weights, spec) if spec.counted_stages else ItemWeights(weights)
+        source = cast(ItemNeighbors, super().fit(train))
+        if (shortcut := all_neighbors(self, train.feedback)) or len(source.shards()) > 1:
+            return replace(source, shortcut=shortcut)
+        (weights,) = source.weights(source.search.graphs(train.work))
+        return ItemWeights(weights, source.specs[0])
 
     @classmethod
     def rank_family(cls, models: Sequence[Self], train: Training, query: Query) -> list[Lists]:
         lists = {}
         for model in models:
-            if shortcut := regrouped(model, train.feedback):
+            if shortcut := all_neighbors(model, train.feedback):
                 lists[model] = shortcut.rank(query, train.work)
         if others := [model for model in models if model not in lists]:
             lists.update(zip(others, super().rank_family(others, train, query)))
         return [lists[model] for model in models]
 
-    def rank_batch(
-        self, search: NeighborSearch, specs: Sequence[ScoringSpec], train: Training, query: Query
-    ) -> list[Lists]:
-        return _WeightSource(search, specs, train.feedback, self.of_profile).rank(query, train.work)
+    def fit_search(
+        self, search: NeighborSearch, specs: list[ScoringSpec], train: Training
+    ) -> "ItemNeighbors":
+        return ItemNeighbors(search, specs, train.feedback, self.of_profile)
 
 
 @dataclass(frozen=True)
-class _WeightSource:
-    """Makes W(j,i) for each similarity of a search, for some targets i at a time."""
+class ItemNeighbors(SharedFit):
+    """Item weights that are not kept. W(j,i) is made when it is needed, for some i at a time."""
 
     search: NeighborSearch
-    specs: Sequence[ScoringSpec]
+    specs: list[ScoringSpec]
     feedback: Feedback
     of_profile: bool
+    shortcut: AllNeighbors | None = None
 
     def weights(
         self, graphs: list[Csr], rows: NDArray[np.int32] | slice = slice(None)
@@ -95,8 +92,10 @@ class _WeightSource:
         edges = np.searchsorted(np.cumsum(pairs), np.arange(1, count) * pairs.sum() / max(count, 1))
         return [range(*ends) for ends in pairwise(sorted({0, *edges.tolist(), len(pairs)}))]
 
-    def rank(self, query: Query, work: Work) -> list[Lists]:
+    def rank_all(self, query: Query, work: Work) -> list[Lists]:
         """Rank each shard's items, and keep the best so far."""
+        if self.shortcut:
+            return [self.shortcut.rank(query, work)]
         histories = ratings_for(self.specs, query.histories)
         best: list[Lists] = []
         for targets in self.shards():
@@ -106,41 +105,8 @@ class _WeightSource:
             best = list(map(merged, best, lists)) if best else lists
         return best
 
-
-class CountedWeights(ItemWeights):
-    """Item weights whose scores need Z: normalised ones, and those with `min_neighbors`."""
-
-    weights: Csr
-
-    def __init__(self, weights: Csr, spec: ScoringSpec) -> None:
-        super().__init__(weights)
-        self.spec = spec
-
-    def rank(self, query: Query, work: Work) -> Lists:
-        return rank_sparse_product(query.histories.rated, self.weights, self.spec, query, work)[0]
-
     def explain(self, query: Query, user: int, items: NDArray[np.int32]) -> Explanation:
-        history = take_rows(query.histories.rated, np.array([user]))
-        weights = values_at(self.weights, history.indices, items).T
-        parts = parts_of(self.spec, items, history.indices, weights, history.data)
-        return Explanation("item", history.indices, parts)
-
-
-@dataclass(frozen=True)
-class UnstoredWeights(Fitted):
-    """Item weights that are too many to keep, or quicker to do without."""
-
-    source: _WeightSource
-    shortcut: Regrouped | None
-
-    def rank(self, query: Query, work: Work) -> Lists:
-        if self.shortcut:
-            return self.shortcut.rank(query, work)
-        return self.source.rank(query, work)[0]
-
-    def explain(self, query: Query, user: int, items: NDArray[np.int32]) -> Explanation:
-        (weights,) = self.source.weights(self.source.search.nearest(items.astype(np.int64)), items)
-        weights = weights._replace(
-            indices=items.astype(np.uint32)[weights.indices], width=weights.height
-        )
-        return CountedWeights(weights, self.source.specs[0]).explain(query, user, items)
+        (weights,) = self.weights(self.search.nearest(items.astype(np.int64)), items)
+        columns = items.astype(np.uint32)[weights.indices]
+        weights = weights._replace(indices=columns, width=weights.height)
+        return ItemWeights(weights, self.specs[0]).explain(query, user, items)

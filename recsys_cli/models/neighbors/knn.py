@@ -1,7 +1,6 @@
 """What user kNN and item kNN share: their parameters, and one pass for a whole grid."""
 
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import replace
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -12,8 +11,8 @@ from recsys_cli.data.feedback import Feedback
 from recsys_cli.evaluation.task import Query
 from recsys_cli.kernels.ranking import Lists
 from recsys_cli.kernels.scoring import ScoringSpec
-from recsys_cli.kernels.sparse import Csr
 from recsys_cli.models.base import Amount, NeighborCount, Weighted
+from recsys_cli.models.fitted import Fitted, SharedFit
 from recsys_cli.models.neighbors.search import (
     PAIR_BYTES,
     NeighborSearch,
@@ -27,7 +26,6 @@ from recsys_cli.models.neighbors.similarity import (
     SimilarityName,
     Space,
     TermWeighting,
-    reciprocal,
 )
 from recsys_cli.models.training import Training
 from recsys_cli.models.work import BLOCK_BYTES
@@ -110,11 +108,9 @@ class Knn(Weighted):
     def family(self) -> Hashable:
         return self.name, self.measure.source, self.of_profile
 
-    def prepare(self, train: Training) -> tuple[NeighborSearch, ScoringSpec]:
-        """This model's search, and how its neighbours become scores."""
+    def fit(self, train: Training) -> Fitted:
         space = Space(train.feedback, self.side, self.measure.source)
-        search, (spec,) = _prepare([[self]], space, train.feedback)
-        return search, spec
+        return self._fit_groups([[self]], space, train)
 
     @classmethod
     def rank_family(cls, models: Sequence[Self], train: Training, query: Query) -> list[Lists]:
@@ -122,15 +118,21 @@ class Knn(Weighted):
         space = Space(train.feedback, cls.side, models[0].measure.source)
         lists: dict[Knn, Lists] = {}
         for batch in _batches(models, space.index.reach):
-            search, specs = _prepare(batch, space, train.feedback)
-            found = models[0].rank_batch(search, specs, train, query)
+            found = models[0]._fit_groups(batch, space, train).rank_all(query, train.work)
             lists.update(zip((model for group in batch for model in group), found))
         return [lists[model] for model in models]
 
-    def rank_batch(
-        self, search: NeighborSearch, specs: Sequence[ScoringSpec], train: Training, query: Query
-    ) -> list[Lists]:
-        """The lists of every setting in `specs`, which has one entry for each similarity."""
+    def _fit_groups(self, groups: list[list["Knn"]], space: Space, train: Training) -> SharedFit:
+        """The models of a group have the same similarity."""
+        specs = [_spec(group, train.feedback) for group in groups]
+        k = {group[0].measure: int(spec.cuts[-1]) for group, spec in zip(groups, specs)}
+        search = NeighborSearch.within(space, k, tuple(len(spec.cuts) > 1 for spec in specs))
+        return self.fit_search(search, specs, train)
+
+    def fit_search(
+        self, search: NeighborSearch, specs: list[ScoringSpec], train: Training
+    ) -> SharedFit:
+        """`specs` has one entry for each similarity of the search."""
         raise NotImplementedError
 
     @property
@@ -178,15 +180,6 @@ def _batches(models: Sequence[Knn], reach: NDArray[np.int64]) -> Iterator[list[l
     yield batch
 
 
-def _prepare(
-    groups: Sequence[Sequence[Knn]], space: Space, feedback: Feedback
-) -> tuple[NeighborSearch, list[ScoringSpec]]:
-    specs = [_spec(group, feedback) for group in groups]
-    k = {group[0].measure: int(spec.cuts[-1]) for group, spec in zip(groups, specs)}
-    ordered = tuple(len(spec.cuts) > 1 for spec in specs)
-    return replace(NeighborSearch.within(space, k), ordered=ordered), specs
-
-
 def _spec(models: Sequence[Knn], feedback: Feedback) -> ScoringSpec:
     """For the probabilistic similarity n(a,b) = w(a,b) (s(b) + mu), and for the others n = w."""
     by_user, similarity = models[0].side == "user", models[0].measure
@@ -200,27 +193,6 @@ def _spec(models: Sequence[Knn], feedback: Feedback) -> ScoringSpec:
     normalized = np.array([model.normalized for model in models])
     minimums = np.array([model.min_neighbors for model in models])
     return ScoringSpec(by_user, cuts, stage, normalized, minimums, numerators, factors)
-
-
-def ratings_for(specs: Sequence[ScoringSpec], feedback: Feedback) -> Csr:
-    """Users x items. Ratings of weight 0 matter only to Z, so they are left out without it."""
-    return feedback.rated if any(spec.counted_stages for spec in specs) else feedback.user_items
-
-
-def parts_of(
-    spec: ScoringSpec,
-    items: NDArray[np.int32],
-    sources: NDArray[np.uint32],
-    weights: NDArray[np.floating],
-    ratings: NDArray[np.floating],
-) -> NDArray[np.float64]:
-    """Items x sources: the terms of each score. NaN stands for no neighbour, or for no rating."""
-    terms = weights * ratings
-    parts = np.nan_to_num(terms)
-    if spec.normalized[0]:
-        z = np.where(np.isnan(terms), 0, weights) @ spec.numerators[sources]
-        parts *= (spec.factors[items] * reciprocal(z))[:, None]
-    return parts
 
 
 def nearest_neighbors(
@@ -246,7 +218,8 @@ def nearest_neighbors(
         cause: Any = mistake.get("ctx", {}).get("error")
         key = (mistake["loc"] or cause.path)[0]
         raise InputError(f"`nearest_neighbors`: `{key}`: {cause or mistake['msg']}.") from None
-    search = NeighborSearch.among(train.feedback, side, {model.measure: model.k})
-    matrix = replace(search, ordered=(False,)).graphs(train.work)[0].to_scipy()
+    space = Space(train.feedback, side, model.measure.source)
+    search = NeighborSearch.within(space, {model.measure: model.k}, (False,))
+    matrix = search.graphs(train.work)[0].to_scipy()
     matrix.sort_indices()
     return matrix

@@ -1,7 +1,7 @@
 """The search for the nearest users or items, which every neighbourhood model shares."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -13,8 +13,8 @@ from recsys_cli.kernels.cooccurrence import DENSE_BYTES, Index
 from recsys_cli.kernels.neighbors import Weightings, nearest, stack_weightings
 from recsys_cli.kernels.sparse import Csr, indptr_of
 from recsys_cli.models.base import NeighborCount
-from recsys_cli.models.neighbors.similarity import Side, Similarity, Space
-from recsys_cli.models.work import Work, blocks_of
+from recsys_cli.models.neighbors.similarity import Similarity, Space
+from recsys_cli.models.work import Block, Work, blocks_of, joined
 from recsys_cli.support import memory
 from recsys_cli.support.cache import Arrays
 
@@ -55,32 +55,26 @@ class NeighborSearch:
     similarities: Mapping[Similarity, NeighborCount] = field(default_factory=dict)
 
     @classmethod
-    def among(
-        cls, feedback: Feedback, side: Side, similarities: Mapping[Similarity, NeighborCount]
-    ) -> Self:
-        """A search for the k of each similarity, best first. They must have the same source."""
-        return cls.within(Space(feedback, side, next(iter(similarities)).source), similarities)
-
-    @classmethod
     def within(
         cls,
         space: Space,
         similarities: Mapping[Similarity, NeighborCount],
+        ordered: tuple[bool, ...],
         histories: Feedback | None = None,
     ) -> Self:
+        """A search for the k of each similarity, all of which have the source of the `space`."""
         index = space.index if histories is None else space.index_for(histories)
         weightings = [space.weighting(similarity, index.rows) for similarity in similarities]
         k = [at_most(k, index.columns.width) for k in similarities.values()]
         stacked = stack_weightings(index, weightings, k)
-        return cls(index, stacked, (True,) * len(k), histories is None, space, similarities)
+        return cls(index, stacked, ordered, histories is None, space, similarities)
 
     def for_query(self, query: Query) -> Self:
         """The search among users whose rows are the query's histories."""
         if query.known:
             return self
         assert self.space is not None
-        search = self.within(self.space, self.similarities, query.histories)
-        return replace(search, ordered=self.ordered)
+        return self.within(self.space, self.similarities, self.ordered, query.histories)
 
     def nearest(self, rows: NDArray[np.int64]) -> list[Csr]:
         """For each similarity, `rows` x training rows, holding the neighbours' weights."""
@@ -100,14 +94,14 @@ class NeighborSearch:
         rows = np.arange(height) if rows is None else rows
         sizes = PAIR_BYTES * self.pairs(rows)
         memory.require(sizes.sum(), "Keeping all these neighbours", "Lower `k`.")
-        parts = work.map(_find, blocks_of(rows, self.costs(rows), sizes), self, title="neighbours")
-        fields, graphs = map(np.concatenate, zip(*parts)), []
+
+        def find(block: Block) -> Arrays:
+            return [f for one in self.nearest(block) for f in (one.lengths, one.indices, one.data)]
+
+        parts = work.map(find, blocks_of(rows, self.costs(rows), sizes), "neighbours")
+        fields, graphs = iter(joined(parts)), []
         for counts, indices, weights in zip(fields, fields, fields):
             lengths = np.zeros(height, np.int64)
             lengths[rows] = counts
             graphs.append(Csr(indptr_of(lengths), indices, weights, width))
         return graphs
-
-
-def _find(rows: NDArray[np.int64], search: NeighborSearch) -> Arrays:
-    return [part for one in search.nearest(rows) for part in (one.lengths, one.indices, one.data)]

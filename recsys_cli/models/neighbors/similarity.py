@@ -90,7 +90,7 @@ class Space:
             d = self._gram_sums if known else row_sums(rows, by_column=self._column_sums)
             prior = mu * d / (self._sums.sum() or 1)
             return Weighting(self._sums, base=mu, offset=prior, scale=step)
-        own = self._squares if known else row_sums(rows, squared=True)
+        own = self._squares if known else row_sums(rows, power=2)
         if kind == "asymmetric":
             t = similarity.asymmetry
             return Weighting(self._squares ** (1 - t), own**t, shrinkage)
@@ -104,7 +104,7 @@ class Space:
 
     @cached_property
     def _squares(self) -> NDArray[np.float64]:
-        return row_sums(self.index.rows, squared=True)
+        return row_sums(self.index.rows, power=2)
 
     @cached_property
     def _column_sums(self) -> NDArray[np.float64]:

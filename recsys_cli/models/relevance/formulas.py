@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from recsys_cli.data.feedback import Feedback
 from recsys_cli.kernels.ranking import rounded
 from recsys_cli.kernels.relevance import SmoothedModels
-from recsys_cli.kernels.sparse import row_sums
+from recsys_cli.kernels.sparse import row_sums, values_at
 
 Smoothing = Literal["jelinek-mercer", "dirichlet", "absolute-discounting", "additive"]
 
@@ -60,11 +60,8 @@ def probabilities(
     models: SmoothedModels, users: NDArray[np.integer], items: NDArray[np.integer]
 ) -> NDArray[np.float64]:
     """p(i|v) under the first amount, as users x items. The items are distinct."""
-    (a, b), columns = models.parts(users), np.full(len(models.c), -1)
-    columns[items] = np.arange(len(items))
-    table = np.zeros((len(users), len(items) + 1))  # The last column takes all other items.
-    table[a.row_indices(), columns[a.indices]] = a.data
-    return table[:, :-1] + np.outer(b, models.c[items])
+    a, b = models.parts(users)
+    return np.nan_to_num(values_at(a, np.arange(len(users)), items)) + np.outer(b, models.c[items])
 
 
 def score_parts(

@@ -10,15 +10,13 @@ from pydantic import Field
 from recsys_cli.evaluation.task import Query
 from recsys_cli.kernels.ranking import Lists
 from recsys_cli.models.base import Amount, NeighborCount, Seeded, Weighted
-from recsys_cli.models.fitted import Fitted
+from recsys_cli.models.fitted import Fitted, SharedFit
 from recsys_cli.models.neighbors.knn import PARAMETERS_OF
 from recsys_cli.models.neighbors.search import NeighborSearch, at_most, search_memory
-from recsys_cli.models.neighbors.similarity import Similarity, SimilarityName, TermWeighting
-from recsys_cli.models.relevance.clusters import ClusterRelevance
+from recsys_cli.models.neighbors.similarity import Similarity, SimilarityName, Space, TermWeighting
+from recsys_cli.models.relevance.fitted import ClusterRelevance, NearestRelevance, Scorer
 from recsys_cli.models.relevance.formulas import Smoothing, collection_model, smooth
-from recsys_cli.models.relevance.nearest import NearestRelevance
 from recsys_cli.models.relevance.ppc import MOST_BLOCKS, RATINGS_PER_ITEM, cluster_users
-from recsys_cli.models.relevance.scorer import Scorer
 from recsys_cli.models.training import Training
 
 AMOUNT_OF = {
@@ -119,7 +117,7 @@ class _Relevance(Seeded, Weighted):
         return super().family_memory(models, users, items, ratings) + 32 * users * len(models)
 
 
-def _fit(groups: list[list[_Relevance]], train: Training) -> ClusterRelevance | NearestRelevance:
+def _fit(groups: list[list[_Relevance]], train: Training) -> SharedFit:
     """One clustering or search serves all. A group's models differ only in their amount."""
     feedback, first, scorers = train.feedback, groups[0][0], []
     collection, smoothed = collection_model(feedback), cache(partial(smooth, feedback))
@@ -131,9 +129,9 @@ def _fit(groups: list[list[_Relevance]], train: Training) -> ClusterRelevance | 
     if first.neighborhood == "ppc":
         return ClusterRelevance(cluster_users(train, first.clusters, first.iterations), scorers)
     ks = [at_most(group[0].k, feedback.user_items.height) for group in groups]
-    return NearestRelevance(
-        NeighborSearch.among(feedback, "user", {first.measure: max(ks)}), scorers, ks
-    )
+    space = Space(feedback, "user", first.measure.source)
+    search = NeighborSearch.within(space, {first.measure: max(ks)}, (True,))
+    return NearestRelevance(search, scorers, ks)
 
 
 class Rm1(_Relevance):

@@ -7,18 +7,19 @@ cluster, and W is items x clusters.
 import numpy as np
 from numpy.typing import NDArray
 
-from recsys_cli.kernels.factors import multiply_rows
+from recsys_cli.kernels.products import dense_product
 from recsys_cli.kernels.relevance import Neighbors, Request
 from recsys_cli.kernels.sparse import Csr, indptr_of, take_rows, transpose
 from recsys_cli.models.factorization import uniform_start
 from recsys_cli.models.training import Training
+from recsys_cli.models.work import Block
 from recsys_cli.support.cache import Arrays
 
 Matrix = NDArray[np.float64]
 
 FLOOR = 1e-100
 """Entries would otherwise decay into denormal numbers, which are very slow."""
-RATINGS_PER_ITEM, MOST_BLOCKS = 8, 32
+RATINGS_PER_ITEM, MOST_BLOCKS = 32, 32
 """A block of users returns its part of R'H, so it needs more ratings than there are items."""
 
 
@@ -36,11 +37,10 @@ class Clustering:
         self, request: Request, users: NDArray[np.int64]
     ) -> tuple[NDArray[np.int64], Neighbors]:
         """Each user's cluster, and its members."""
-        clusters = (
-            self.clusters[users]
-            if request.known
-            else self.assign(take_rows(request.profiles, users))
-        )
+        if request.known:
+            clusters = self.clusters[users]
+        else:
+            clusters = self.assign(take_rows(request.profiles, users))
         firsts, lasts = self.starts[clusters], self.starts[clusters + 1]
         if request.known:  # A user who is alone in a cluster has no neighbours.
             lasts = np.where(lasts == firsts + 1, firsts, lasts)
@@ -48,7 +48,7 @@ class Clustering:
 
     def assign(self, profiles: Csr) -> NDArray[np.int64]:
         """New users' likeliest clusters that have members, from even rows of H and with W fixed."""
-        x, count = _product(profiles, self.w), len(self.gram)
+        x, count = dense_product(profiles, self.w), len(self.gram)
         h = np.full(x.shape, 1 / count)
         for _ in range(self.iterations):
             h = _as_probabilities(step_h(h, x, self.gram))
@@ -69,13 +69,22 @@ def cluster_users(train: Training, clusters: int, iterations: int) -> Clustering
     A user's cluster is the largest entry of their row of H.
     """
     r = train.feedback.user_items
-    count = min(max(len(r.indices) // (RATINGS_PER_ITEM * r.width), 1), MOST_BLOCKS, r.height)
-    blocks = np.array_split(np.arange(r.height), count)
-    transposed = {int(block[0]): transpose(take_rows(r, block)) for block in blocks}
+    wanted = np.clip(len(r.indices) / (RATINGS_PER_ITEM * r.width), 1, MOST_BLOCKS)
+    blocks = np.array_split(np.arange(r.height), min(2 ** round(np.log2(wanted)), r.height))
+    transposed = {block[0]: transpose(take_rows(r, block)) for block in blocks}
 
     def iteration(_: int, state: Arrays) -> Arrays:
         h, w = state
-        rows, rth, hth = zip(*train.work.map(_update_h, blocks, r, transposed, h, w, w.T @ w))
+        gram = w.T @ w
+
+        def update(block: Block) -> Arrays:
+            """A block of H's new rows, and their parts of R'H and H'H."""
+            first, stop = block[0], block[-1] + 1
+            x = dense_product(r._replace(indptr=r.indptr[first : stop + 1]), w)
+            new = _as_probabilities(step_h(h[first:stop], x, gram))
+            return new, dense_product(transposed[first], new), new.T @ new
+
+        rows, rth, hth = zip(*train.work.map(update, blocks))
         return [np.concatenate(rows), np.maximum(w * sum(rth) / (w @ sum(hth) + 1e-12), FLOOR)]
 
     h, w = train.work.iterate(iteration, start(train, clusters), iterations, "clustering")
@@ -92,19 +101,3 @@ def _as_probabilities(h: Matrix) -> Matrix:
     """The step alone does not keep a row's sum at 1. Left so, the sums grow without bound."""
     h /= np.maximum(h.sum(axis=1, keepdims=True), FLOOR)
     return np.maximum(h, FLOOR, out=h)
-
-
-def _update_h(
-    block: NDArray[np.int64], r: Csr, transposed: dict[int, Csr], h: Matrix, w: Matrix, gram: Matrix
-) -> Arrays:
-    """A block of H's new rows, and their parts of R'H and H'H."""
-    first = int(block[0])
-    x = _product(r._replace(indptr=r.indptr[first : block[-1] + 2]), w)
-    h = _as_probabilities(step_h(h[first : block[-1] + 1], x, gram))
-    return h, _product(transposed[first], h), h.T @ h
-
-
-def _product(rows: Csr, dense: Matrix) -> Matrix:
-    product = np.zeros((rows.height, dense.shape[1]))
-    multiply_rows(rows, 0, dense, product)
-    return product

@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import Any
 
 from recsys_cli.results.draft import MANIFEST
 from recsys_cli.results.figures.catalogue import charts_of
@@ -63,7 +64,7 @@ def rows_of(chart: Chart) -> Iterator[Row]:
             yield from (names | dict(zip(columns, values)) for values in zip(*columns.values()))
 
 
-def _one_line(value: object) -> object:
+def _one_line(value: Any) -> Any:
     return re.sub("[\n\xa0]", " ", value) if isinstance(value, str) else value
 
 

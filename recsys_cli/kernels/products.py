@@ -1,15 +1,37 @@
-"""The inner loops of the linear models."""
+"""Products of sparse and dense matrices."""
 
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from recsys_cli.kernels.factors import multiply_rows
 from recsys_cli.kernels.jit import kernel, unsigned
 from recsys_cli.kernels.sparse import Csr
 
+Real = TypeVar("Real", bound=np.floating)
 PIECE = 50_000
+
+
+@kernel
+def multiply_rows(
+    rows: Csr, first: int, dense: NDArray[np.floating], out: NDArray[np.floating]
+) -> None:
+    """Add the rows from `first` on, times the matrix `dense`, to `out`."""
+    columns, values = rows.indices, rows.data
+    for r in range(len(out)):
+        total, p, stop = out[r], rows.indptr[first + r], rows.indptr[first + r + 1]
+        while p + 4 <= stop:
+            a, b = dense[columns[p]], dense[columns[p + 1]]
+            c, d = dense[columns[p + 2]], dense[columns[p + 3]]
+            wa, wb, wc, wd = values[p], values[p + 1], values[p + 2], values[p + 3]
+            for t in range(len(total)):
+                total[t] += wa * a[t] + wb * b[t] + wc * c[t] + wd * d[t]
+            p += 4
+        for q in range(p, stop):
+            a, wa = dense[columns[q]], values[q]
+            for t in range(len(total)):
+                total[t] += wa * a[t]
 
 
 def sparse_product(left: Csr, right: Csr) -> NDArray[np.float32]:
@@ -28,7 +50,7 @@ def _sparse_product(left: Csr, right: Csr, product: NDArray[np.float32]) -> None
                 product[right.indices[q], row] += value * right.data[q]
 
 
-def dense_product(rows: Csr, dense: NDArray[np.floating]) -> NDArray[np.floating]:
+def dense_product(rows: Csr, dense: NDArray[Real]) -> NDArray[Real]:
     """`rows` times `dense`."""
     product = np.zeros((rows.height, dense.shape[1]), dense.dtype)
     multiply_rows(rows, 0, dense, product)
