@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from recsys_cli.kernels.ranking import Candidates, merged, rank_rows
-from recsys_cli.kernels.selection import best_of_columns, best_of_rows
+from recsys_cli.kernels.selection import best_of_rows
 from recsys_cli.kernels.sparse import transpose
 from recsys_cli.support import threads
 
@@ -44,15 +44,13 @@ def test_scores_of_any_magnitude_are_ranked_exactly(seed, n, decades):
 
 
 @given(st.integers(0, 10**6), st.integers(1, 90))
-def test_the_best_of_each_row_or_column_break_ties_by_index_despite_rounding_noise(seed, k):
+def test_the_best_of_each_row_break_ties_by_index_despite_rounding_noise(seed, k):
     rng = np.random.default_rng(seed)
     exact = rng.integers(0, 6, (5, 80))
     noisy = exact * (1 + 2e-16 * rng.integers(0, 3, exact.shape))
     by_rows = best_of_rows(interactions(noisy).ratings, k).to_scipy()
-    by_columns = best_of_columns(interactions(noisy.T).ratings.as_float64(), k).to_scipy().T
     expected = (np.argsort(np.argsort(-exact, kind="stable")) < k) * noisy
     assert np.array_equal(by_rows.toarray(), expected)
-    assert np.array_equal(by_columns.toarray(), expected)
 
 
 @given(st.integers(0, 10**6), st.integers(1, 50))

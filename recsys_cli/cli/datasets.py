@@ -75,7 +75,7 @@ def dataset_with(key: str, source: str, overrides: tuple[str, ...]) -> Iterator[
     for assignment in overrides:
         # A line of a config can be pasted as it is.
         assignment = re.sub(r"^([\w.]+): ", r"\1=", assignment.strip())
-        document.override(assignment.removeprefix("dataset."))
+        document.assign(*document.assignment(assignment.removeprefix("dataset.")))
     dataset = validated(Dataset, document.values, document)
     try:
         with threads.using(None):

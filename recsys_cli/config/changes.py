@@ -7,7 +7,7 @@ from typing import Any
 from recsys_cli.config.document import Document, KeyPath
 from recsys_cli.config.mistakes import mistake
 from recsys_cli.data.settings import Dataset
-from recsys_cli.data.split_settings import Splitting
+from recsys_cli.data.split_settings import PARTS, Splitting
 
 _MERGED_LEVELS = {"models": 2, "reference": 1, "display": 1}
 _MERGED_LEVELS |= dict.fromkeys(("dataset", "split", "evaluation", "tuning"), 1)
@@ -50,7 +50,7 @@ def _assign(document: Document, path: KeyPath, value: Any, origin: str, kept: se
     """A new choice of data, split method or model drops the old one's keys, unless `kept`."""
     before = deepcopy(document.get(path[:-1])) if path[-1] == "model" else None
     document.assign(path, value, origin)
-    files = [("split", key) for key in ("train", "test", "validation", "history")]
+    files = [("split", key) for key in PARTS]
     dropped: list[KeyPath] = []
     if value is None:
         return

@@ -99,9 +99,6 @@ class Document:
         self.places = {p: place for p, place in self.places.items() if p[: len(path)] != path}
         self.places[path] = origin
 
-    def override(self, assignment: str) -> None:
-        self.assign(*self.assignment(assignment))
-
     def assignment(self, text: str) -> tuple[KeyPath, Any, str]:
         """The path, value and origin of `key.path=value`."""
         keys, equals, value = text.partition("=")

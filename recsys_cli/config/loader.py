@@ -14,6 +14,7 @@ from recsys_cli.config.mistakes import mistake, validated
 from recsys_cli.config.ranges import MAX_POINTS
 from recsys_cli.config.schema import MAX_CONDITIONS, Sections, Tuning
 from recsys_cli.data.catalogue import CATALOGUE
+from recsys_cli.data.split_settings import PARTS
 from recsys_cli.models.external import File
 from recsys_cli.models.registry import Registry
 from recsys_cli.support.errors import InputError, suggest
@@ -40,9 +41,7 @@ def load_conditions(
     if not conditions:
         return {"": _checked(document, stem, models, has_frame)}
     if not isinstance(conditions, dict) or len(conditions) > MAX_CONDITIONS:
-        problem = (
-            f"should map up to {MAX_CONDITIONS} labels to what differs, as in `B: {{seed: 1}}`"
-        )
+        problem = f"should map up to {MAX_CONDITIONS} labels to what differs: `B: {{seed: 1}}`, say"
         raise mistake(document, ("conditions",), problem)
     configs = {}
     for label in conditions:
@@ -104,17 +103,8 @@ def _checked(document: Document, stem: str, models: Registry, has_frame: bool) -
         if entry.grid and listed:
             _ = entry.grid.points  # Every point is checked before any work.
     _check_other_labels(sections, document)
-    return Config(
-        sections.name or stem,
-        sections.seed,
-        sections.dataset,
-        sections.split,
-        sections.evaluation,
-        sections.tuning,
-        entries,
-        sections.reference,
-        sections.display,
-    )
+    same = {key: value for key, value in sections if key not in ("name", "models", "conditions")}
+    return Config(name=sections.name or stem, models=entries, **same)
 
 
 def _check_label(document: Document, path: KeyPath) -> None:
@@ -142,9 +132,8 @@ def _check_data(sections: Sections, document: Document, has_frame: bool) -> None
     dataset, split = sections.dataset, sections.split
     entry, given = CATALOGUE.get(dataset.name or ""), split.method == "given"
     if not (has_frame or entry or dataset.path or split.train):
-        raise mistake(
-            document, ("dataset",), "needs a `name` from the catalogue or a file's `path`"
-        )
+        problem = "needs a `name` from the catalogue or a file's `path`"
+        raise mistake(document, ("dataset",), problem)
     if given and has_frame:
         raise mistake(document, ("split", "method"), "cannot be `given` with a DataFrame")
     if given and not split.train and not (entry and entry.own_split):
@@ -153,15 +142,10 @@ def _check_data(sections: Sections, document: Document, has_frame: bool) -> None
         key = "name" if entry else "path"
         raise mistake(document, ("dataset", key), "has no effect with `split.train`. Remove it")
     if entry and entry.own_split and not entry.file and not given:
-        raise mistake(
-            document, ("split", "method"), f"must be `given`: {entry.title} is a fixed split"
-        )
+        problem = f"must be `given`: {entry.title} is a fixed split"
+        raise mistake(document, ("split", "method"), problem)
     files = [("dataset", "path", dataset.path)]
-    files += [
-        ("split", key, path)
-        for key in ("train", "test", "validation", "history")
-        for path in getattr(split, key)
-    ]
+    files += [("split", key, path) for key in PARTS for path in getattr(split, key)]
     for section, name, path in files:
         if path and not path.exists():
             problem = f"is {path}, which does not exist. Paths are relative to the config"

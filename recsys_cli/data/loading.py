@@ -20,7 +20,7 @@ from recsys_cli.data.read.roles import columns_line, guess_roles
 from recsys_cli.data.read.source import Source, matches, reporting_damage
 from recsys_cli.data.read.table import Table, while_reading
 from recsys_cli.data.settings import Dataset, Reading
-from recsys_cli.data.split_settings import Splitting
+from recsys_cli.data.split_settings import PARTS, Splitting
 from recsys_cli.data.synthetic import demo_ratings
 from recsys_cli.support.cache import Cache
 from recsys_cli.support.console import counted, log
@@ -109,8 +109,7 @@ def _with_catalogue_settings(dataset: Dataset) -> Dataset:
 
 
 def _given_paths(splitting: Splitting) -> dict[str, list[Path]]:
-    keys = ("train", "test", "validation", "history")
-    return {key: paths for key in keys if (paths := getattr(splitting, key))}
+    return {key: paths for key in PARTS if (paths := getattr(splitting, key))}
 
 
 def _sources(dataset: Dataset, splitting: Splitting) -> list[Source]:

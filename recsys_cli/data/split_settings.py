@@ -10,6 +10,8 @@ from recsys_cli.support.settings import BadKey, Settings
 Method = Literal[
     "holdout", "kfold", "user-holdout", "held-out-users", "temporal", "leave-last-out", "given"
 ]
+PARTS = ("train", "test", "validation", "history")
+"""The keys that name the files of a given split."""
 _KEYS_OF_METHOD = {
     "holdout": {"test_fraction", "repeats", "test_only"},
     "kfold": {"folds", "repeats", "test_only"},
@@ -17,7 +19,7 @@ _KEYS_OF_METHOD = {
     "held-out-users": {"test_fraction", "history_fraction", "repeats", "test_only"},
     "temporal": {"test_fraction", "test_only"},
     "leave-last-out": {"n", "test_only"},
-    "given": {"train", "test", "validation", "history"},
+    "given": set(PARTS),
 }
 
 
@@ -71,7 +73,7 @@ class Splitting(Settings):
 
     @model_validator(mode="after")
     def _paired(self) -> Self:
-        for key in ("test", "validation", "history"):
+        for key in PARTS[1:]:
             files = getattr(self, key)
             if len(files) != len(self.train) and (files or key == "test"):
                 counts = f"{len(self.train)} train and {len(files)} {key} files"

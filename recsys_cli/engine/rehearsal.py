@@ -37,14 +37,13 @@ SIZE = 60
 @contextmanager
 def rehearsing(models: Iterable[Model]) -> Iterator[None]:
     """Use inside `executing`. With one thread, or with nothing to compile, no process starts."""
-    own = [model for model in models if type(model) in BUILT_IN and type(model) is not File][
-        :MOST_MODELS
-    ]
+    own = [model for model in models if type(model) in BUILT_IN and type(model) is not File]
     with ExitStack() as stack:
 
         def start() -> None:
+            argument = pickle.dumps(own[:MOST_MODELS]).hex()
             with suppress(OSError):
-                process = stack.enter_context(start_module(__name__, pickle.dumps(own).hex()))
+                process = stack.enter_context(start_module(__name__, argument))
                 stack.callback(process.kill)
 
         if own and threads.count() > 1:
@@ -64,10 +63,9 @@ def rehearse(models: list[Model]) -> None:
     for model in reversed(models):
         if hasattr(model, "iterations"):
             model = model.model_copy(update={"iterations": 1})
+        asked = query.weighted(weights_for(model))
         with suppress(RecsysError):
-            model.rank_family(
-                [model], training_for(model, train), query.weighted(weights_for(model))
-            )
+            model.rank_family([model], training_for(model, train), asked)
 
 
 if __name__ == "__main__":

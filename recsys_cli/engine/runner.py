@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 import numpy as np
+import psutil
 
-from recsys_cli.engine.blocks import Executor
+from recsys_cli.engine.blocks import Executor, T
 from recsys_cli.engine.checkpoints import SavedWork
-from recsys_cli.engine.memo import Memo
 from recsys_cli.engine.plan import Size, identity, passes
 from recsys_cli.evaluation.task import Task
 from recsys_cli.kernels.ranking import Lists
@@ -18,11 +18,14 @@ from recsys_cli.models.base import Model, training_for, weights_for
 from recsys_cli.models.plugin_files import modules_beside
 from recsys_cli.models.registry import is_cached, source_file
 from recsys_cli.models.training import Training
+from recsys_cli.support import memory
 from recsys_cli.support.cache import Arrays, Cache
 from recsys_cli.support.digest import digest
 from recsys_cli.support.errors import RecsysError, failure_in
 
 Key = TypeVar("Key")
+MEMO_SHARE = 0.3
+"""No further fitted model is kept once the process holds this share of the memory."""
 
 
 @dataclass(frozen=True)
@@ -39,8 +42,8 @@ class Runner:
     executor: Executor
     cache: Cache
     seed: int
-    memo: Memo | None = None
-    """Given where another condition has the same training data."""
+    memo: dict[str, Any] | None = None
+    """Where fitted models are kept, if another condition has the same training data."""
 
     def run(
         self,
@@ -94,9 +97,16 @@ class Runner:
                 return first.rank_family(models, train, query)
             if len(models) > 1:
                 key = digest(*(self._key(model, task) for model in models))
-                return self.memo.get(key, lambda: first.rank_family(models, train, query))
+                return _recall(self.memo, key, lambda: first.rank_family(models, train, query))
             key = digest(task.train.fingerprint, self.seed, identity(first))
-            return [self.memo.get(key, lambda: first.fitted_on(train)).rank(query, work)]
+            return [_recall(self.memo, key, lambda: first.fitted_on(train)).rank(query, work)]
+
+
+def _recall(memo: dict[str, Any], key: str, compute: Callable[[], T]) -> T:
+    value = memo[key] if key in memo else compute()
+    if psutil.Process().memory_info().rss < MEMO_SHARE * memory.installed():
+        memo[key] = value
+    return value
 
 
 @contextmanager

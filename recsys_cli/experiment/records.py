@@ -49,7 +49,7 @@ def manifest_for(study: Study) -> Manifest:
         selected_on=config.tuning.selected_on,
         models={
             label: ModelRecord(
-                kind=entry.model.family_name(),
+                kind=entry.model.family_name or entry.model.name,
                 symbols=entry.model.symbols,
                 smoothing=list(entry.model.smoothing_parameters),
                 untuned=entry.grid is not None and not study.searches(entry),

@@ -1,5 +1,6 @@
 """The one path that `run` and `grid-search` both take, under one condition or several."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -16,7 +17,6 @@ from recsys_cli.config.loader import ConfigSource, load_conditions
 from recsys_cli.data.read.frames import frame_to_table
 from recsys_cli.engine.blocks import Executor
 from recsys_cli.engine.executor import executing
-from recsys_cli.engine.memo import Memo
 from recsys_cli.engine.rehearsal import rehearsing
 from recsys_cli.engine.runner import Runner
 from recsys_cli.experiment.records import extra_files, manifest_for
@@ -84,9 +84,7 @@ class Session:
                 raise InputError(f"--only: no model is labelled `{label}`. {suggest(label, known)}")
         for name, config in self.configs.items():
             if labels and config.models.keys().isdisjoint(labels):
-                raise InputError(
-                    f"--only: the condition `{name}` has none of these. Add one of its."
-                )
+                raise InputError(f"--only names no model of the condition `{name}`. Add one.")
         return labels
 
     @cached_property
@@ -113,30 +111,22 @@ class Session:
             folder = Path(self.out or Path("results", folder_name(name), self.command))
             drawing = drawing_processes(self.threads) if self.report else nullcontext()
             with drawing, executing(self.threads, self.scheduler) as executor:
-                if "" in self.configs:
-                    results: Any = self._run(
-                        self.configs[""], folder, executor, None, self.announce
-                    )
-                else:
-                    results = self._run_conditions(folder, executor)
+                run = self._run if "" in self.configs else self._run_conditions
+                results = run(folder, executor)
             log.info(f"Results are in {folder}")
             return results
 
     def _run_conditions(self, folder: Path, executor: Executor) -> Overview:
         check_overview(folder, self.report)
         names, done, errors = folder_names(list(self.configs)), {}, {}
-        trainings = [_training_of(config) for config in self.configs.values()]
-        memos = {training: Memo() for training in trainings if trainings.count(training) > 1}
+        uses = Counter(map(_training_of, self.configs.values()))
+        memos: dict[str, Any] = {training: {} for training, count in uses.items() if count > 1}
         for number, (label, config) in enumerate(self.configs.items(), 1):
             log.info(f"Condition {number} of {len(names)}: {label}")
-            training = trainings[number - 1]
-            memo = (
-                memos.get(training) if training in trainings[number:] else memos.pop(training, None)
-            )
+            uses[training := _training_of(config)] -= 1
+            memo = memos[training] if uses[training] else memos.pop(training, None)
             try:
-                done[label] = self._run(
-                    config, folder / names[label], executor, memo, lambda _: None
-                )
+                done[label] = self._run(folder / names[label], executor, label, memo)
             except (RecsysError, OSError, MemoryError) as error:
                 errors[label] = error
                 log.warning(f"The condition `{label}` failed: {error}")
@@ -150,22 +140,15 @@ class Session:
             raise (InputError if bad_input else RecsysError)("\n".join(lines + kept))
         return overview
 
-    def _run(
-        self,
-        config: Config,
-        folder: Path,
-        executor: Executor,
-        memo: Memo | None,
-        announce: Callable[[Results], None],
-    ) -> Results:
+    def _run(self, folder: Path, executor: Executor, label: str = "", memo: Any = None) -> Results:
+        """One condition. Its tables are announced only if it is the whole run."""
+        config = self.configs[label]
         wanted = config.resolved()["models"] if self._labels else None
         with rehearsing(entry.model for entry in self._chosen(config).models.values()):
             study = self._study(config)
             study.require_memory(self.skip_too_large)
-            runner, manifest = (
-                Runner(executor, Cache(self.cache), config.seed, memo),
-                manifest_for(study),
-            )
+            runner = Runner(executor, Cache(self.cache), config.seed, memo)
+            manifest = manifest_for(study)
             with Publication(folder, self.report) as publication:
                 publication.check(manifest, wanted)
                 with study.timed("models"):
@@ -176,6 +159,7 @@ class Session:
                 if stored := study.data.as_read:
                     pq.write_table(stored.table, publication.path / FRAME_FILE)
                 manifest.timings = study.timings
+                announce = (lambda _: None) if label else self.announce
                 return publication.commit(manifest, wanted, announce, extra_files)
 
 

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recsys_cli.kernels.jit import inner, kernel, signed, unsigned
+from recsys_cli.kernels.sparse import Csr
 from recsys_cli.support.digest import digest
 
 
@@ -63,3 +64,18 @@ def _pick(
             picked[place] = draw(seed, place, left) < wanted
             wanted -= picked[place]
             place += 1
+
+
+def uniform_start(rows: Csr, size: int, *seed: object) -> NDArray[np.float64]:
+    """Rows x `size` numbers from [0, 1).
+
+    Rows without entries get zeros and use up no draws, so that ids which occur only in the test
+    part change nothing.
+    """
+    active = rows.lengths > 0
+    drawn = np.random.RandomState(seed_from(*seed) % 2**32).rand(active.sum(), size)
+    if active.all():
+        return drawn
+    start = np.zeros((rows.height, size))
+    start[active] = drawn
+    return start

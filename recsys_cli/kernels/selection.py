@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recsys_cli.kernels.jit import inner, kernel, signed, unsigned
-from recsys_cli.kernels.sparse import Csr, indptr_of, totals
+from recsys_cli.kernels.sparse import Csr, indptr_of
 from recsys_cli.kernels.vectors import larger
 
 FEW = 24
@@ -153,59 +153,3 @@ def _best_of_rows(
         keys, ids = best.data[best.indptr[r] :], best.indices[best.indptr[r] :]
         for p in range(min(lengths[r], k)):
             keys[p], ids[p] = row.keys[p], row.ids[p]
-
-
-def best_of_columns(rows: Csr, k: int) -> Csr:
-    """The k best entries of each column, where the id is the row. It overwrites `rows`."""
-    counts = totals(rows.indices, rows.width)
-    starts = indptr_of(np.where(counts > k, np.minimum(counts, 2 * k), 0))
-    worst = Entries(np.full(rows.width, -np.inf), np.zeros(rows.width, np.uint32))
-    size = _best_of_columns(rows, k, starts, starts[:-1].copy(), entries(starts[-1]), worst)
-    return Csr(rows.indptr, rows.indices[:size], rows.data[:size], rows.width)
-
-
-@kernel
-def _best_of_columns(
-    rows: Csr,
-    k: int,
-    starts: NDArray[np.int64],
-    ends: NDArray[np.int64],
-    found: Entries,
-    worst: Entries,
-) -> int:
-    """Each overfull column collects its best in `found`, until its `worst` keeper is known."""
-    for row in range(len(rows.indptr) - 1):
-        for p in range(unsigned(rows.indptr[row]), unsigned(rows.indptr[row + 1])):
-            column, key = rows.indices[p], rows.data[p]
-            end, limit = ends[column], starts[column + 1]
-            if end < limit and key > worst.keys[column]:
-                found.keys[unsigned(end)], found.ids[unsigned(end)] = key, row
-                ends[column] = end + 1
-                if end + 1 == limit:
-                    _cut_column(column, k, starts, ends, found, worst)
-    for column in range(rows.width):
-        if ends[column] > starts[column] + k:
-            _cut_column(np.uint32(column), k, starts, ends, found, worst)
-    start = size = unsigned(0)
-    for row in range(len(rows.indptr) - 1):
-        for p in range(start, unsigned(rows.indptr[row + 1])):
-            column, key = rows.indices[p], rows.data[p]
-            rows.indices[size], rows.data[size] = column, key
-            size += unsigned(_beats(key, row, worst.keys[column], worst.ids[column] + 1))
-        start, rows.indptr[row + 1] = unsigned(rows.indptr[row + 1]), size
-    return signed(size)
-
-
-@inner
-def _cut_column(
-    column: int,
-    k: int,
-    starts: NDArray[np.int64],
-    ends: NDArray[np.int64],
-    found: Entries,
-    worst: Entries,
-) -> None:
-    start = starts[column]
-    best = Entries(found.keys[start:], found.ids[start:])
-    worst.keys[column] = round_score(keep_best(best, ends[column] - start, k))
-    worst.ids[column], ends[column] = best.ids[k - 1], start + k

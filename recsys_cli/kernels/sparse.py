@@ -127,15 +127,6 @@ def _totals(
         sums[keys[p]] += values[p] if len(values) else 1.0
 
 
-@kernel
-def scale_rows(rows: Csr, factors: NDArray[np.float64]) -> None:
-    """Multiply each row by its factor, in place."""
-    for row in range(len(factors)):
-        factor = factors[row]
-        for p in range(unsigned(rows.indptr[row]), unsigned(rows.indptr[row + 1])):
-            rows.data[p] *= factor
-
-
 def select(rows: Csr, keep: NDArray[np.bool_]) -> Csr:
     """The entries that the mask `keep` marks."""
     size = int(np.count_nonzero(keep))

@@ -23,6 +23,8 @@ class Model(Settings):
     """Subclass this, give it a `name` and typed parameters, and write `fit`."""
 
     name: ClassVar[str]
+    family_name: ClassVar[str] = ""
+    """What a figure's legend calls models of this sort, if not by their `name`."""
     cache_version: ClassVar[str | int | None] = None
     """A model that is not built in is cached only if it sets this. Change it with the model."""
     search_space: ClassVar[dict[str, Any]] = {}
@@ -45,10 +47,6 @@ class Model(Settings):
     def fitted_on(self, train: Training) -> Fitted:
         state = self.fit(train)
         return state if isinstance(state, Fitted) else PluginScorer(self, state)
-
-    def family_name(self) -> str:
-        """What a figure's legend calls models of this sort."""
-        return self.name
 
     def family(self) -> Hashable:
         """Models with equal keys, weights and seeds share one call of `rank_family`."""
@@ -84,6 +82,13 @@ class Weighted(Model):
     """A model whose training data and histories arrive under the weights that it chooses."""
 
     weights: Weights = "graded"
+    """What the model sees of r = max(rating - threshold, 0): r, 1 where r > 0, or ln(1 + r)."""
+
+
+class Binary(Weighted):
+    """A model that its paper defines on binary data."""
+
+    weights: Weights = "binary"
     """What the model sees of r = max(rating - threshold, 0): r, 1 where r > 0, or ln(1 + r)."""
 
 

@@ -10,7 +10,7 @@ from recsys_cli.data.feedback import Feedback
 from recsys_cli.evaluation.task import Query
 from recsys_cli.kernels.random import seed_from
 from recsys_cli.kernels.ranking import Lists, best_first, rank_randomly, rank_shared
-from recsys_cli.models.base import Amount, Model, Seeded, Weighted
+from recsys_cli.models.base import Amount, Seeded, Weighted
 from recsys_cli.models.fitted import Fitted
 from recsys_cli.models.training import Training
 from recsys_cli.models.work import Work
@@ -27,15 +27,11 @@ class ItemScores(Fitted):
         return rank_shared(query.users, self.scores, order, query.candidates, query.n)
 
 
-class _NonPersonalised(Model):
-    def family_name(self) -> str:
-        return "Non-personalised"
-
-
-class Popularity(_NonPersonalised, Weighted):
+class Popularity(Weighted):
     """The sum of an item's weights, s(i)."""
 
     name = "popularity"
+    family_name = "Non-personalised"
     search_space = {"weights": ["graded", "binary", "log"]}
 
     def fit(self, train: Training) -> ItemScores:
@@ -45,10 +41,11 @@ class Popularity(_NonPersonalised, Weighted):
         return ItemScores(np.where(feedback.popularity > 0, feedback.popularity, -np.inf))
 
 
-class Average(_NonPersonalised, Weighted):
+class Average(Weighted):
     """An item's mean weight among those who rated it."""
 
     name = "average"
+    family_name = "Non-personalised"
     min_ratings: int = Field(5, ge=1)
     """Items with fewer ratings are not recommended."""
     smoothing: Amount = 0
@@ -77,10 +74,11 @@ class Shuffle(Fitted):
         return rank_randomly(query.users, seed, query.candidates, query.n)
 
 
-class Random(_NonPersonalised, Seeded):
+class Random(Seeded):
     """A seeded shuffle for each user."""
 
     name = "random"
+    family_name = "Non-personalised"
 
     def fit(self, train: Training) -> Shuffle:
         return Shuffle(train.seed)

@@ -10,11 +10,11 @@ from pydantic import Field
 
 from recsys_cli.evaluation.task import Query
 from recsys_cli.kernels.als import Floats, padded
+from recsys_cli.kernels.random import uniform_start
 from recsys_cli.kernels.ranking import Lists
 from recsys_cli.kernels.sparse import Csr
 from recsys_cli.models.als import Objective, Side, Whitened, solve_block
 from recsys_cli.models.base import Seeded, Weighted
-from recsys_cli.models.factorization import uniform_start
 from recsys_cli.models.factors import Factors
 from recsys_cli.models.fitted import scoring_memory
 from recsys_cli.models.training import Training
@@ -52,6 +52,7 @@ class Ials(Seeded, Weighted):
     """Matrix factorisation of the preferences r > 0, with confidence 1 + alpha r."""
 
     name = "ials"
+    family_name = "Matrix factorisation"
     search_space = {
         "factors": {"from": 8, "to": 256, "log": True},
         "alpha": {"from": 0.1, "to": 100, "log": True},
@@ -80,9 +81,6 @@ class Ials(Seeded, Weighted):
 
     def fit(self, train: Training) -> IalsFactors:
         return next(self._fits(train, [self.iterations]))
-
-    def family_name(self) -> str:
-        return "Matrix factorisation"
 
     def family(self) -> Hashable:
         return self.name, self.factors, self._objective()

@@ -33,10 +33,8 @@ class PluginScorer(RowScorer):
 
     def _checked(self, method: str, scores: Any, histories: Csr) -> NDArray[np.floating]:
         scores = np.asarray(scores.toarray() if hasattr(scores, "toarray") else scores)
-        source, shape = (
-            f"Model `{self.model.name}`: `{method}`",
-            (histories.height, histories.width),
-        )
+        source = f"Model `{self.model.name}`: `{method}`"
+        shape = histories.height, histories.width
         if scores.shape != shape or scores.dtype.kind not in "fiub":
             raise InputError(
                 f"{source} returned {scores.dtype} of shape {scores.shape}. It must return "

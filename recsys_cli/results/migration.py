@@ -65,6 +65,6 @@ def _model(record: Manifest, label: str) -> ModelRecord:
     model = ModelRecord(kind=name, untuned=bool(grid) and record.command == "run")
     for kind in BUILT_IN:
         if kind.name == name:
-            model.kind = kind.model_construct(**settings).family_name()
+            model.kind = kind.model_construct(**settings).family_name or name
             model.symbols, model.smoothing = dict(kind.symbols), list(kind.smoothing_parameters)
     return model

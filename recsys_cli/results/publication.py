@@ -62,9 +62,9 @@ class Publication:
     def commit(
         self,
         manifest: Manifest,
-        wanted: dict[str, Values] | None = None,
-        announce: Callable[[Results], None] = lambda results: None,
-        extra_files: Callable[[Manifest], dict[str, str]] = lambda manifest: {},
+        wanted: dict[str, Values] | None,
+        announce: Callable[[Results], None],
+        extra_files: Callable[[Manifest], dict[str, str]],
     ) -> Results:
         """Write the tables, `announce` them, finish the report, and replace the folder.
 

@@ -1,9 +1,5 @@
 """The base of every section of a config."""
 
-import ast
-import inspect
-import textwrap
-from itertools import pairwise
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationInfo, field_validator, model_validator
@@ -27,6 +23,7 @@ class Settings(BaseModel):
         coerce_numbers_to_str=True,
         protected_namespaces=(),
         defer_build=True,
+        use_attribute_docstrings=True,
     )
 
     def unused(self) -> dict[str, str]:
@@ -42,17 +39,6 @@ class Settings(BaseModel):
     @classmethod
     def keys(cls) -> list[str]:
         return [field.alias or name for name, field in cls.model_fields.items()]
-
-    @classmethod
-    def __get_pydantic_json_schema__(cls, core_schema: Any, handler: Any) -> Any:
-        """A field's docstring describes it. pydantic would read them all at import, and slowly."""
-        schema = handler(core_schema)
-        properties = handler.resolve_ref_schema(schema)["properties"]
-        for base in cls.__mro__[: cls.__mro__.index(Settings)]:
-            for name, text in _attribute_docstrings(base).items():
-                if field := cls.model_fields.get(name):
-                    properties[field.alias or name].setdefault("description", text)
-        return schema
 
     @field_validator("*", mode="before")
     @classmethod
@@ -73,18 +59,3 @@ class Settings(BaseModel):
             if key in given:
                 raise BadKey(f"has no effect with {cause}. Remove it", key)
         return self
-
-
-def _attribute_docstrings(kind: type) -> dict[str, str]:
-    try:
-        definition: Any = ast.parse(textwrap.dedent(inspect.getsource(kind))).body[0]
-    except (OSError, TypeError):  # A class from a notebook has no source.
-        return {}
-    found = {}
-    for statement, following in pairwise(definition.body):
-        match statement, following:
-            case ast.AnnAssign(target=ast.Name(id=name)), ast.Expr(
-                value=ast.Constant(value=str(text))
-            ):
-                found[name] = inspect.cleandoc(text)
-    return found

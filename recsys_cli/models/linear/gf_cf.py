@@ -9,13 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from recsys_cli.data.feedback import Weights
 from recsys_cli.evaluation.task import Query
 from recsys_cli.kernels.cooccurrence import dense_gram
 from recsys_cli.kernels.products import sparse_product, transposed_product
 from recsys_cli.kernels.ranking import Lists
 from recsys_cli.kernels.sparse import Csr, take_rows, transpose
-from recsys_cli.models.base import Amount, Weighted
+from recsys_cli.models.base import Amount, Binary
 from recsys_cli.models.factors import Factors
 from recsys_cli.models.fitted import (
     Batch,
@@ -31,7 +30,7 @@ from recsys_cli.models.training import Training
 MOST_DENSE_ITEMS = 30_000
 
 
-class GfCf(Weighted):
+class GfCf(Binary):
     """A linear filter on the graph of users and items, plus an ideal low-pass filter.
 
     W = N'N + alpha Di^-1/2 V V' Di^1/2. Du and Di hold the row and column sums of X,
@@ -39,6 +38,7 @@ class GfCf(Weighted):
     """
 
     name = "gf-cf"
+    family_name = "Graph filter"
     search_space = {
         "factors": [8, 16, 32, 64, 128, 256, 512],
         "alpha": [0, 0.03, 0.1, 0.2, 0.3, 0.5, 1, 3],
@@ -46,8 +46,6 @@ class GfCf(Weighted):
     free_parameters = ("factors", "alpha")
     symbols = {"alpha": "α"}
 
-    weights: Weights = "binary"
-    """What the model sees of r = max(rating - threshold, 0): r, 1 where r > 0, or ln(1 + r)."""
     factors: int = Field(256, ge=1)
     """The number of singular vectors that the low-pass filter lets through."""
     alpha: Amount = Field(0.1, le=1e10)
@@ -55,9 +53,6 @@ class GfCf(Weighted):
 
     def fit(self, train: Training) -> "GraphFilter":
         return self._filters([self], train)[0]
-
-    def family_name(self) -> str:
-        return "Graph filter"
 
     def family(self) -> Hashable:
         return self.name

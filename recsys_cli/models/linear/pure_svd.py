@@ -5,37 +5,32 @@ from typing import Self
 
 from pydantic import Field
 
-from recsys_cli.data.feedback import Weights
 from recsys_cli.evaluation.task import Query
 from recsys_cli.kernels.ranking import Lists
-from recsys_cli.models.base import Weighted
+from recsys_cli.models.base import Binary
 from recsys_cli.models.factors import Factors
 from recsys_cli.models.fitted import scoring_memory
 from recsys_cli.models.linear.svd import singular_vectors, svd_memory
 from recsys_cli.models.training import Training
 
 
-class PureSvd(Weighted):
+class PureSvd(Binary):
     """A history is projected on the leading singular vectors of the data.
 
     W = V V', where V holds the first `factors` right singular vectors of X.
     """
 
     name = "pure-svd"
+    family_name = "Matrix factorisation"
     search_space = {"factors": [1, 2, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512]}
     free_parameters = ("factors",)
 
-    weights: Weights = "binary"
-    """What the model sees of r = max(rating - threshold, 0): r, 1 where r > 0, or ln(1 + r)."""
     factors: int = Field(16, ge=1)
     """The number of singular vectors."""
 
     def fit(self, train: Training) -> Factors:
         vectors = singular_vectors(train.feedback.user_items, self.factors, train.work)
         return Factors(vectors, vectors.T)
-
-    def family_name(self) -> str:
-        return "Matrix factorisation"
 
     def family(self) -> Hashable:
         return self.name

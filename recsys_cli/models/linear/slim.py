@@ -6,13 +6,12 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
-from recsys_cli.data.feedback import Weights
 from recsys_cli.evaluation.task import Query
 from recsys_cli.kernels.elastic_net import LANES, Problem, regress
 from recsys_cli.kernels.ranking import Lists
 from recsys_cli.kernels.selection import best_of_rows
 from recsys_cli.kernels.sparse import Csr, indptr_of, row_sums, stack, transpose
-from recsys_cli.models.base import Amount, NeighborCount, Weighted
+from recsys_cli.models.base import Amount, Binary, NeighborCount
 from recsys_cli.models.fitted import scoring_memory
 from recsys_cli.models.item_weights import ItemWeights
 from recsys_cli.models.training import Training
@@ -21,7 +20,7 @@ from recsys_cli.support import threads
 from recsys_cli.support.cache import Arrays
 
 
-class Slim(Weighted):
+class Slim(Binary):
     """A sparse item-to-item model, learnt by one elastic net regression for each item.
 
     Column i of W minimises |x(i) - X w|^2 / 2U + alpha l1_ratio sum(w) + alpha (1 - l1_ratio)
@@ -29,6 +28,7 @@ class Slim(Weighted):
     """
 
     name = "slim"
+    family_name = "Linear"
     search_space = {
         "alpha": {"from": 3e-4, "to": 3, "log": True},
         "l1_ratio": {"from": 1e-6, "to": 0.1, "log": True},
@@ -37,8 +37,6 @@ class Slim(Weighted):
     free_parameters = ("k",)
     symbols = {"alpha": "α"}
 
-    weights: Weights = "binary"
-    """What the model sees of r = max(rating - threshold, 0): r, 1 where r > 0, or ln(1 + r)."""
     alpha: float = Field(0.03, gt=0, le=1e20)
     """The strength of both penalties, as in scikit-learn's ElasticNet."""
     l1_ratio: Amount = Field(1e-5, le=1)
@@ -48,9 +46,6 @@ class Slim(Weighted):
 
     def fit(self, train: Training) -> ItemWeights:
         return ItemWeights(transpose(self._columns(train, self._kept(train))))
-
-    def family_name(self) -> str:
-        return "Linear"
 
     def family(self) -> Hashable:
         return self.name, self.alpha, self.l1_ratio

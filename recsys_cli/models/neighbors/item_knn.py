@@ -22,7 +22,7 @@ from recsys_cli.data.feedback import Feedback
 from recsys_cli.evaluation.task import Query
 from recsys_cli.kernels.ranking import Lists, merged
 from recsys_cli.kernels.scoring import ScoringSpec, in_stages
-from recsys_cli.kernels.sparse import Csr, scale_rows
+from recsys_cli.kernels.sparse import Csr
 from recsys_cli.models.fitted import Explanation, Fitted, SharedFit
 from recsys_cli.models.item_weights import ItemWeights, rank_sparse_product, ratings_for
 from recsys_cli.models.neighbors import knn
@@ -81,7 +81,7 @@ class ItemNeighbors(SharedFit):
             graph = graphs.pop(0)
             if similarity.kind == "probabilistic":
                 # A normalised score has this factor in both A and Z, where it cancels.
-                scale_rows(graph, target_factors(self.feedback)[rows])
+                graph.data[:] *= np.repeat(target_factors(self.feedback)[rows], graph.lengths)
             graph = in_stages(graph, spec.cuts, reverse=not self.of_profile)  # The lists are freed.
             yield graph
 

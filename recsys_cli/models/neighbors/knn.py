@@ -102,7 +102,8 @@ class Knn(Weighted):
             used["asymmetry"] = 1 - self.asymmetry
         return Similarity(self.similarity, **used)
 
-    def family_name(self) -> str:
+    @property
+    def family_name(self) -> str:  # type: ignore[override]
         return "Probabilistic kNN" if self.similarity == "probabilistic" else "kNN"
 
     def family(self) -> Hashable:

@@ -11,24 +11,22 @@ Then each column keeps its k largest. A history h scores h W.
 import numpy as np
 from pydantic import Field
 
-from recsys_cli.data.feedback import Weights
 from recsys_cli.kernels.cooccurrence import build_index
 from recsys_cli.kernels.neighbors import Weighting, stack_weightings
-from recsys_cli.kernels.selection import best_of_columns
-from recsys_cli.kernels.sparse import row_sums, scale_rows
-from recsys_cli.models.base import NeighborCount, Weighted
+from recsys_cli.kernels.selection import best_of_rows
+from recsys_cli.kernels.sparse import row_sums, transpose
+from recsys_cli.models.base import Binary, NeighborCount
 from recsys_cli.models.item_weights import ItemWeights
 from recsys_cli.models.neighbors.search import PAIR_BYTES, NeighborSearch, at_most, likely_pairs
 from recsys_cli.models.neighbors.similarity import reciprocal
 from recsys_cli.models.training import Training
 
 
-class Rp3Beta(Weighted):
+class Rp3Beta(Binary):
     """A three-step random walk that discounts popular items (Paudel et al., 2016)."""
 
     name = "rp3beta"
-    weights: Weights = "binary"
-    """What the model sees of r = max(rating - threshold, 0): r, 1 where r > 0, or ln(1 + r)."""
+    family_name = "RP3beta"
     k: NeighborCount = 400
     """The most weights that an item keeps towards others, and from others; or `all`."""
     alpha: float = Field(0.7, ge=0, le=5)
@@ -46,9 +44,6 @@ class Rp3Beta(Weighted):
     }
     symbols = {"alpha": "α", "beta": "β"}
 
-    def family_name(self) -> str:
-        return "RP3beta"
-
     def fit(self, train: Training) -> ItemWeights:
         feedback, k = train.feedback, at_most(self.k, train.feedback.user_items.width)
         by_user, by_item = feedback.user_items, feedback.item_users
@@ -62,10 +57,11 @@ class Rp3Beta(Weighted):
         search = NeighborSearch(index, stack_weightings(index, [weighting], [k]), (False,))
         (weights,) = search.graphs(train.work)
         if self.normalized:
-            scale_rows(weights, reciprocal(row_sums(weights)))
-        return ItemWeights(best_of_columns(weights, k))
+            weights.data[:] *= np.repeat(reciprocal(row_sums(weights)), weights.lengths)
+        weights = transpose(weights)
+        weights = best_of_rows(weights, k)  # Each step frees the matrix before it.
+        return ItemWeights(transpose(weights))
 
     def working_memory(self, users: int, items: int, ratings: int) -> float:
-        return 32 * ratings + PAIR_BYTES * likely_pairs(
-            items, users, ratings, at_most(self.k, items)
-        )
+        pairs = likely_pairs(items, users, ratings, at_most(self.k, items))
+        return 32 * ratings + PAIR_BYTES * pairs

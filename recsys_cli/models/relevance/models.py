@@ -89,9 +89,6 @@ class _Relevance(Seeded, Weighted):
     def fit(self, train: Training) -> Fitted:
         return _fit([[self]], train)
 
-    def family_name(self) -> str:
-        return self.name.upper()
-
     def family(self) -> Hashable:
         if self.neighborhood == "ppc":
             return "rm", self.clusters, self.iterations
@@ -138,9 +135,11 @@ class Rm1(_Relevance):
     """ln sum_v p(i|v) prod_j p(j|v), over the user's neighbours v and profile items j."""
 
     name = "rm1"
+    family_name = "RM1"
 
 
 class Rm2(_Relevance):
     """sum_j ln sum_v p(i|v) p(j|v), over the user's profile items j and neighbours v."""
 
     name = "rm2"
+    family_name = "RM2"

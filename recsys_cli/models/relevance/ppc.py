@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recsys_cli.kernels.products import dense_product
+from recsys_cli.kernels.random import uniform_start
 from recsys_cli.kernels.relevance import Neighbors, Request
 from recsys_cli.kernels.sparse import Csr, indptr_of, take_rows, transpose
-from recsys_cli.models.factorization import uniform_start
 from recsys_cli.models.training import Training
 from recsys_cli.models.work import Block
 from recsys_cli.support.cache import Arrays
