@@ -9,11 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from recsys_cli import InputError
-from recsys_cli.data.filters import core_masks
+from recsys_cli.data.loading import load
 from recsys_cli.data.prepared import everything, prepare
 from recsys_cli.data.settings import Dataset
 from recsys_cli.data.split_settings import Splitting
 from recsys_cli.data.splits import validation_split, with_validation
+from recsys_cli.kernels.cores import core_of
 from recsys_cli.kernels.quickselect import nth_largest
 from recsys_cli.kernels.sparse import indptr_of
 from recsys_cli.support.cache import Cache
@@ -22,6 +23,10 @@ RANDOM = ["holdout", "kfold", "user-holdout", "held-out-users"]
 BY_TIME = ["temporal", "leave-last-out"]
 CORE = {"min_user_ratings": 3, "min_item_ratings": 2}
 JANUARY = 1_640_995_200
+
+
+def all_data(dataset, splitting, seed, cache, times):
+    return everything(load(dataset, splitting, cache, times=times), dataset, seed)
 
 
 def prepared(frame, seed=0, dataset=None, function=prepare, times=False, **split):
@@ -275,7 +280,7 @@ def test_k_core_runs_until_nothing_changes():
     frame, dataset = pairs("ax ay bx by cy cz dz"), {"min_user_ratings": 2, "min_item_ratings": 2}
     data = prepared(frame, dataset=dataset)
     assert data.user_ids.to_pylist() == ["a", "b"] and data.report.rows["after_k_core"] == 4
-    assert spelled(prepared(frame, dataset=dataset, function=everything)) == "ax ay bx by"
+    assert spelled(prepared(frame, dataset=dataset, function=all_data)) == "ax ay bx by"
     with pytest.raises(InputError, match="No rating is left"):
         prepared(frame, dataset={"min_user_ratings": 3})
 
@@ -286,14 +291,13 @@ def test_k_core_matches_repeated_filtering(seed, per_user, per_item):
     rated[:4, :4] = True
     for _ in range(40):
         core = core & (core.sum(1) >= per_user)[:, None] & (core.sum(0) >= per_item)
-    minimums = Dataset(min_user_ratings=per_user, min_item_ratings=per_item)
-    users, items = core_masks(interactions(rated), minimums)
+    users, items = core_of(interactions(rated).ratings, per_user, per_item)
     assert np.array_equal(rated & np.outer(users, items), core)
 
 
 def test_all_rows_are_merged_for_a_final_fit():
     frame = pairs("ax ax ay bx").assign(time=JANUARY + np.arange(4))
-    rows = rows_of(prepared(frame, function=everything, method="temporal"))
+    rows = rows_of(prepared(frame, function=all_data, method="temporal"))
     assert [row[:3] for row in rows] == [("a", "x", 2), ("a", "y", 1), ("b", "x", 1)]
 
 

@@ -15,10 +15,13 @@ from scipy import stats
 
 import recsys_cli
 from recsys_cli import load_results
-from recsys_cli.results import escape, maths, tables
+from recsys_cli.results import escape, maths
 from recsys_cli.results.agreement import agreement
 from recsys_cli.results.layout import Cell, Table
 from recsys_cli.results.overview import write_overview
+from recsys_cli.results.tables.notes import ON_TEST
+from recsys_cli.results.tables.scores import metrics_table
+from recsys_cli.results.tables.tuning import winners_table
 
 FOUR = MODELS | {"RND": {"model": "random"}}
 GROUPS = {"users": {"quantiles": 3}, "items": {"head": 0.2}}
@@ -49,7 +52,7 @@ def test_the_best_is_bold_the_runner_up_underlined_and_a_quoted_row_neither():
     reference = {"Quoted": {"P@10": 0.99}, "UB": {"P@10": 0.5}}
     results = run(write_config(models=FOUR, reference=reference))
     order = results.metrics.query("metric == 'P@10'").sort_values("value").model.tolist()
-    cells = {row[0].text: row[1:3] for row in tables.metrics_table(results).rows}
+    cells = {row[0].text: row[1:3] for row in metrics_table(results).rows}
     assert [label for label, row in cells.items() if row[0].best] == order[-1:]
     assert [label for label, row in cells.items() if row[0].second] == order[-2:-1]
     assert cells["Quoted"] == [Cell("(0.9900)"), Cell("-")] and cells["UB"][1] == Cell("0.5000")
@@ -129,7 +132,7 @@ def test_captions_say_what_was_not_tuned():
     assert "Not tuned: UB" in Path("grid/metrics.tex").read_text()
     best = run("grid/best.yaml")
     assert set(best.metrics.selected_on) == {"test"}
-    assert tables.ON_TEST in (best.folder / "metrics.tex").read_text()
+    assert ON_TEST in (best.folder / "metrics.tex").read_text()
 
 
 def test_winners_are_the_points_that_splits_used():
@@ -137,7 +140,7 @@ def test_winners_are_the_points_that_splits_used():
     results = search(write_config(models=models, split={"method": "kfold"}))
     grid = results.grid.query("metric == 'P@10'").round(12)
     used = grid.loc[grid.groupby("split").value.idxmax()].k.value_counts()
-    shown = {row[1].text: row[2].text for row in tables.winners_table(results).rows}
+    shown = {row[1].text: row[2].text for row in winners_table(results).rows}
     assert len(used) > 1 and shown == {f"k={k}": f"{n} of 5" for k, n in used.items()}
     assert (
         "k: 1 to 20" in (text := (results.folder / "tuning.tex").read_text())
@@ -210,13 +213,12 @@ def test_folder_names_are_safe_and_distinct():
 )
 def test_a_formula_that_is_not_plain_maths_stays_text(formula):
     assert [part.tex for part in maths.parts(f"${formula}$")] == [None] * 3
-    with pytest.raises(ValueError, match="has"):
-        maths.check(f"${formula}$")
+    assert maths.plain(f"${formula}$") == f"${formula}$"
 
 
 def test_display_names_show_their_maths():
     results = run(write_config(display={"UB": r"RP$^3_\beta$ <i>"}))
-    table = tables.metrics_table(results)
+    table = metrics_table(results)
     assert r"RP$^{3}_{\beta }$ \textless{}i" in table.latex() and "RP^3_β <i>" in table.plain()
     assert "RP<sup>3</sup><sub>β</sub> &lt;i&gt;" in table.html()
 

@@ -40,7 +40,8 @@ def _preparing(one_user_in: int, how: Splitting, **filters: Any) -> Callable[[],
     loaded = load(Dataset(name="ml-20m"), how, Cache())
     if one_user_in > 1:
         users = np.arange(loaded.whole.shape[0]) % one_user_in == 0
-        loaded = replace(loaded, whole=loaded.whole.of_users(users).compact())
+        some = loaded.whole.of_users(users)
+        loaded = replace(loaded, whole=some.renumbered(users, some.rated_items()))
     return lambda: Prepared(loaded, Dataset(**filters), how, 0)
 
 

@@ -10,8 +10,7 @@ from timing import repeat, serve
 
 import recsys_cli
 from recsys_cli.results.recorder import Recorder
-from recsys_cli.results.storage import ids
-from recsys_cli.support.arrow import strings_to_arrow
+from recsys_cli.support.arrow import ids, strings_to_arrow
 
 BASELINES = {
     "POP": {"model": "popularity"},

@@ -4,7 +4,7 @@ import os
 
 import click
 
-from recsys_cli.cli import datasets, discovery, experiments, init, plot, recommend, results
+from recsys_cli.cli import datasets, discovery, experiments, init, recommend, results
 from recsys_cli.cli.guard import GuardedGroup
 
 
@@ -26,7 +26,7 @@ for command in (
     experiments.reproduce,
     results.compare,
     results.table,
-    plot.plot,
+    results.plot,
     results.export,
     results.cache,
     datasets.datasets,

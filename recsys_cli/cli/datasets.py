@@ -105,15 +105,10 @@ def describe(source: str, overrides: tuple[str, ...]) -> None:
             f"`{source}` is neither a file nor a data set. {suggest(source, CATALOGUE)}"
         )
     with dataset_with("name" if entry else "path", source, overrides) as dataset:
-        if entry and entry.own_split and not entry.file:
-            parts = list(load(dataset, Splitting(method="given"), Cache()).given[0].values())
-        else:
-            parts = [everything(dataset, Splitting(), 0, Cache())]
-    about = (
-        {"Title": entry.title, "Licence": entry.licence, "Citation": entry.citation}
-        if entry
-        else {}
-    )
+        given = entry and entry.own_split and not entry.file
+        loaded = load(dataset, Splitting(method="given" if given else "holdout"), Cache())
+        parts = list(loaded.given[0].values()) if given else [everything(loaded, dataset, 0)]
+    about = {key: getattr(entry, key.lower()) for key in ("Title", "Licence", "Citation") if entry}
     for name, text in (about | statistics.summary(parts)).items():
         click.echo(f"{name + ':':<20}{text}")
     counts = statistics.histogram(parts)

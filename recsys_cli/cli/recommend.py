@@ -1,8 +1,8 @@
 """`recommend`."""
 
 import csv
-import os
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import IO, Any
 
@@ -33,25 +33,16 @@ def recommend(
 ) -> None:
     """Fit one model on all the data, and print its lists as CSV."""
     import recsys_cli
+    from recsys_cli.support.cache import write_whole
 
     if users and history is not None:
         raise InputError("Give either --user or --history, not both.")
     if out:
         _check_target(out)
-    items = (
-        None if history is None else [i for row in csv.reader([history]) for i in row if i.strip()]
-    )
+    items = None if history is None else [*filter(str.strip, next(csv.reader([history])))]
     table = recsys_cli.fit(**more).table(users or None, items, n, explain)
-    if not out:
-        _write_csv(table, sys.stdout.buffer)
-        return
-    partial = out.with_name(f".{out.name}.{os.getpid()}.partial")
-    try:
-        with partial.open("wb") as file:
-            _write_csv(table, file)
-        partial.replace(out)
-    finally:
-        partial.unlink(missing_ok=True)
+    with write_whole(out) if out else nullcontext(sys.stdout.buffer) as file:
+        _write_csv(table, file)
 
 
 def _check_target(out: Path) -> None:

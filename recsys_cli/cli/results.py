@@ -1,4 +1,4 @@
-"""`compare`, `table`, `export` and `cache`."""
+"""`compare`, `table`, `plot`, `export` and `cache`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,6 +9,9 @@ if TYPE_CHECKING:
     from recsys_cli.results.layout import Table
 
 _FOLDER = click.Path(path_type=Path)
+_folders_argument = click.argument(
+    "folders", nargs=-1, required=True, type=_FOLDER, metavar="RESULTS..."
+)
 _format_option = click.option(
     "--format", "layout", type=click.Choice(["table", "csv", "markdown", "latex"]), default="table"
 )
@@ -22,7 +25,7 @@ def _show(table: "Table", rows: list[dict[str, Any]], layout: str) -> None:
 
 
 @click.command()
-@click.argument("folders", nargs=-1, required=True, type=_FOLDER, metavar="RESULTS...")
+@_folders_argument
 @click.option("--metric", multiple=True, help="Default: every metric with per-user values.")
 @click.option("--baseline", metavar="LABEL", help="Test the others against this, not all pairs.")
 @click.option(
@@ -43,14 +46,14 @@ def _show(table: "Table", rows: list[dict[str, Any]], layout: str) -> None:
 def compare(folders: tuple[Path, ...], layout: str, **options: Any) -> None:
     """Test whether models differ, within or across result folders."""
     import recsys_cli
-    from recsys_cli.results.tables import significance_table
+    from recsys_cli.results.tables.others import significance_table
 
     tests = recsys_cli.compare(*map(recsys_cli.load_results, folders), **options).to_dict("records")
     _show(significance_table(tests, options["correction"], options["alpha"]), tests, layout)
 
 
 @click.command()
-@click.argument("folders", nargs=-1, required=True, type=_FOLDER, metavar="RESULTS...")
+@_folders_argument
 @click.option(
     "--kind",
     type=click.Choice(["metrics", "groups", "tuning", "agreement", "datasets"]),
@@ -79,6 +82,41 @@ def table(folders: tuple[Path, ...], kind: str, layout: str, **options: Any) -> 
     made, rows = table_of(opened, kind, Choices(**options))
     made.caption, made.label = caption or made.caption, label or made.label
     _show(made, rows, layout)
+
+
+@click.command()
+@_folders_argument
+@click.option(
+    "--figure", "figures", multiple=True, metavar="NAME,...", help="A name, or its first words."
+)
+@click.option("--models", multiple=True, metavar="LABEL,...", help="These, in this order.")
+@click.option("--width", type=click.Choice(["column", "page"]), default="page", show_default=True)
+@click.option("--out", type=_FOLDER, default="plots", metavar="DIR", show_default=True)
+def plot(
+    folders: tuple[Path, ...],
+    figures: tuple[str, ...],
+    models: tuple[str, ...],
+    width: str,
+    out: Path,
+) -> None:
+    """Draw figures and write their data, from one or more result folders."""
+    from recsys_cli.results.figures.processes import drawing_processes
+
+    with drawing_processes():
+        from recsys_cli.results.figures import files
+        from recsys_cli.results.loading import load_results
+        from recsys_cli.results.overview import Overview
+        from recsys_cli.results.printing import labels_of, sources_of
+        from recsys_cli.support.console import log
+
+        opened = [load_results(folder) for folder in folders]
+        for note in (n for one in opened if isinstance(one, Overview) for n in one.failure_notes()):
+            log.warning(note)
+        labels = [label for text in models for label in _items(text, labels_of(opened))]
+        names = [name for text in figures for name in _items(text, set())]
+        charts = files.plot(sources_of(opened), out, names, labels, width)
+    for chart in charts:
+        click.echo(f"{out / chart.name}.pdf: {chart.caption}")
 
 
 def _items(text: str, labels: set[str]) -> list[str]:

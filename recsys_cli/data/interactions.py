@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from recsys_cli.kernels.sparse import Csr, indptr_of, select, totals
-from recsys_cli.support.arrow import to_arrow, to_numpy
+from recsys_cli.support.arrow import ids, marked, offsets_of, to_arrow, to_numpy
 from recsys_cli.support.digest import digest
 
 
@@ -48,16 +48,10 @@ def absent(keys: NDArray[np.int64], others: NDArray[np.int64]) -> NDArray[np.boo
     return others.take(np.searchsorted(others, keys), mode="clip") != keys
 
 
-def marked(ids: pa.Array, mask: NDArray[np.bool_]) -> pa.Array:
-    return ids.take(to_arrow(np.flatnonzero(mask)))
-
-
-def places_of(ids: pa.Array, among: pa.Array) -> NDArray[np.int64]:
+def places_of(names: pa.Array, among: pa.Array) -> NDArray[np.int64]:
     """The index of each id in `among`, or -1."""
-    if isinstance(ids, pa.DictionaryArray):
-        return places_of(ids.dictionary, among)[to_numpy(ids.indices)]
     missing = to_arrow(np.array([-1], np.int32))[0]
-    return to_numpy(pc.index_in(ids, among).fill_null(missing)).astype(np.int64)
+    return to_numpy(pc.index_in(names, among).fill_null(missing)).astype(np.int64)
 
 
 @dataclass(frozen=True)
@@ -112,13 +106,13 @@ class Interactions:
         """The ratings of the pairs that `other` lacks."""
         if not len(self):
             return self
-        return self.select(absent(self.pair_keys(), other.pair_keys()))
+        return self.select(absent(pair_keys(self.ratings), pair_keys(other.ratings)))
 
     def plus(self, other: "Interactions") -> Self:
         """These ratings, and those of `other` for the pairs that are missing here."""
         other = other.without(self)
         ours, theirs = self.ratings, other.ratings
-        order = np.argsort(np.append(self.pair_keys(), other.pair_keys()), kind="stable")
+        order = np.argsort(np.append(pair_keys(ours), pair_keys(theirs)), kind="stable")
         items = np.append(ours.indices, theirs.indices)[order]
         values = np.append(ours.data, theirs.data)[order]
         times = None
@@ -140,30 +134,20 @@ class Interactions:
             ratings=Csr(indptr, indices, self.ratings.data, int(items.sum())),
         )
 
-    def compact(self) -> Self:
-        """The same ratings, without the users and items that have none."""
-        return self.renumbered(self.rated_users(), self.rated_items())
-
-    def pair_keys(self) -> NDArray[np.int64]:
-        return pair_keys(self.ratings)
-
     def fingerprint(self) -> str:
-        ids = [part for ids in (self.user_ids, self.item_ids) for part in _text_arrays(ids)]
-        return digest(*ids, *self.ratings)
+        return digest(*_text_arrays(self.user_ids), *_text_arrays(self.item_ids), *self.ratings)
 
     def to_table(self) -> pa.Table:
         """Columns user, item, rating and, if times were read, timestamp."""
-        users = pa.DictionaryArray.from_arrays(
-            self.ratings.row_indices().view(np.int32), self.user_ids
-        )
-        items = pa.DictionaryArray.from_arrays(self.ratings.indices.view(np.int32), self.item_ids)
+        users = ids(self.ratings.row_indices(), self.user_ids)
+        items = ids(self.ratings.indices, self.item_ids)
         times = {} if self.times is None else {"timestamp": self.times}
         return pa.table({"user": users, "item": items, "rating": self.ratings.data, **times})
 
     def to_arrays(self) -> list[np.ndarray]:
         times = [] if self.times is None else [self.times]
-        ids = *_text_arrays(self.user_ids), *_text_arrays(self.item_ids)
-        return [*ids, *self.ratings[:3], *times]
+        names = *_text_arrays(self.user_ids), *_text_arrays(self.item_ids)
+        return [*names, *self.ratings[:3], *times]
 
     @classmethod
     def from_arrays(cls, arrays: list[np.ndarray]) -> Self:
@@ -177,6 +161,5 @@ class Interactions:
 
 def _text_arrays(text: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     """Where each string ends, and the bytes of all."""
-    _, ends, content = text.buffers()
-    ends = np.frombuffer(ends, np.int32)[text.offset : text.offset + len(text) + 1]
+    ends, content = offsets_of(text), text.buffers()[2]
     return ends - ends[0], np.frombuffer(content, np.uint8)[ends[0] : ends[-1]]

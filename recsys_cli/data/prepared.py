@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from recsys_cli.data.filters import has_minimums
 from recsys_cli.data.interactions import Interactions
 from recsys_cli.data.loading import Loaded, LoadReport, load
 from recsys_cli.data.settings import Dataset
@@ -46,7 +45,7 @@ class Prepared:
         self.as_read: Stored | None = None
         self._dataset, self._splitting, self._seed = dataset, splitting, seed
         splits = _unfiltered(loaded, splitting, seed)
-        if has_minimums(dataset):
+        if dataset.has_minimums:
             splits = compacted([k_core(split, dataset) for split in splits])
             rows["after_k_core"] = sum(split.size for split in splits)
         if dataset.shuffle:
@@ -149,18 +148,10 @@ def _stored(loaded: Loaded, dataset: Dataset, splitting: Splitting) -> Stored:
     return Stored(table, settings, split)
 
 
-def everything(
-    dataset: Dataset,
-    splitting: Splitting,
-    seed: int,
-    cache: Cache,
-    frame: pa.Table | None = None,
-    times: bool = False,
-) -> Interactions:
+def everything(loaded: Loaded, dataset: Dataset, seed: int) -> Interactions:
     """All ratings, merged and filtered but not split. Of given splits, the first is used."""
-    loaded = load(dataset, splitting, cache, frame, times)
     parts = loaded.given[0].values() if loaded.given else (loaded.whole, loaded.test_only)
     data, *others = (loaded.merge(part) for part in parts if part)
     for other in others:
         data = data.plus(other)
-    return filtered(Split(data, data.emptied()), dataset, seed).train.compact()
+    return compacted([filtered(Split(data, data.emptied()), dataset, seed)])[0].train

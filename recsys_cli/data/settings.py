@@ -116,6 +116,10 @@ class Dataset(Reading):
     shuffle: bool = False
     """Permute the user column: a control in which users share nothing but item popularity."""
 
+    @property
+    def has_minimums(self) -> bool:
+        return max(self.min_user_ratings, self.min_item_ratings) > 1
+
     def unused(self) -> dict[str, str]:
         if self.name:
             return dict.fromkeys(["path", "format", *Reading.keys()], "`name`")

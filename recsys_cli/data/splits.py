@@ -1,4 +1,4 @@
-"""A split: its parts, how they are cut, and the inner split on which parameters are selected."""
+"""A split: its parts, how they are cut and filtered, and the inner split that selects."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,12 +9,13 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from recsys_cli.data.filters import core_masks, has_minimums, shuffle_users
-from recsys_cli.data.interactions import Interactions
+from recsys_cli.data.interactions import Interactions, narrowed, pair_keys
 from recsys_cli.data.masks import Masks, masks_of
 from recsys_cli.data.settings import Dataset
 from recsys_cli.data.split_settings import Splitting
+from recsys_cli.kernels.cores import core_of
 from recsys_cli.kernels.random import seed_from
+from recsys_cli.kernels.sparse import select, transpose
 from recsys_cli.support import threads
 from recsys_cli.support.digest import digest
 from recsys_cli.support.errors import InputError
@@ -104,19 +105,37 @@ def disjoint(split: Split) -> Split:
 
 def k_core(split: Split, dataset: Dataset) -> Split:
     """Training ratings alone decide which items stay, and which users that are not held out."""
-    users, items = core_masks(split.train, dataset)
+    users, items = core_of(split.train.ratings, dataset.min_user_ratings, dataset.min_item_ratings)
+    if not users.any():
+        raise InputError(
+            "No rating is left to train on after filtering. "
+            "Lower `dataset.min_user_ratings` or `dataset.min_item_ratings`."
+        )
     if split.history is not None:
         users |= split.history.rated_users()
     return split.changed(lambda part: part.select(part.among(users, items)))
 
 
+def _shuffle_users(data: Interactions, seed: int) -> Interactions:
+    """Permute the user column. Where that repeats a pair, the last of its ratings stays."""
+    rng = np.random.RandomState(seed_from(seed, "shuffle") % 2**32)
+    users = rng.permutation(data.ratings.row_indices())
+    # Transposing twice sorts the rows, which carry their former places, by their new users.
+    by_item = transpose(data.ratings.with_data(np.arange(len(data))))
+    moved = transpose(by_item._replace(indices=users[by_item.data]))
+    moved = select(moved, np.diff(pair_keys(moved), append=-1) != 0)
+    times = None if data.times is None else data.times[moved.data]
+    ratings = moved.with_data(narrowed(data.ratings.data[moved.data]))
+    return replace(data, ratings=ratings, times=times)
+
+
 def shuffled(split: Split, seed: int) -> Split:
     """Each part is shuffled by itself, so that no rating moves to another."""
-    return disjoint(split.changed(lambda part: shuffle_users(part, seed)))
+    return disjoint(split.changed(lambda part: _shuffle_users(part, seed)))
 
 
 def filtered(split: Split, dataset: Dataset, seed: int) -> Split:
-    split = k_core(split, dataset) if has_minimums(dataset) else split
+    split = k_core(split, dataset) if dataset.has_minimums else split
     return shuffled(split, seed) if dataset.shuffle else split
 
 

@@ -10,6 +10,7 @@ from typing import Literal
 
 from recsys_cli.data.catalogue import CATALOGUE
 from recsys_cli.data.read.source import Source, is_archive, matches
+from recsys_cli.support.cache import write_whole
 from recsys_cli.support.console import log, shows_progress
 from recsys_cli.support.errors import InputError
 
@@ -107,7 +108,6 @@ def _download(name: str, file: str, url: str, checksum: str | None) -> None:
         timeout=TIMEOUT_SECONDS,
         headers={"User-Agent": f"recsys-cli/{version('recsys-cli')}"},
     )
-    target = home(name) / file
     with tempfile.TemporaryDirectory() as scratch:
         keeper = pooch.Pooch(scratch, "", {file: checksum}, {file: url}, retry_if_failed=RETRIES)
         try:
@@ -116,7 +116,6 @@ def _download(name: str, file: str, url: str, checksum: str | None) -> None:
             corrupt = "hash of downloaded file" in str(error)
             cause = "its checksum is wrong" if corrupt else f"{type(error).__name__}: {error}"
             raise InputError(f"Could not download {url} ({cause}). {how_to_get(name)}") from None
-        target.parent.mkdir(parents=True, exist_ok=True)
         # A copy gets the permissions of the umask. The download itself is private to its owner.
-        partial = shutil.copyfile(path, target.with_name(f".{os.getpid()}.partial"))
-    partial.replace(target)
+        with Path(path).open("rb") as download, write_whole(home(name) / file) as copy:
+            shutil.copyfileobj(download, copy)

@@ -8,11 +8,11 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from recsys_cli.data.feedback import Feedback
-from recsys_cli.data.interactions import Interactions, marked, places_of
+from recsys_cli.data.interactions import Interactions, places_of
 from recsys_cli.data.read.companions import read_labels
 from recsys_cli.data.statistics import head_of
 from recsys_cli.evaluation.settings import MAX_GROUPS, ItemGroups, UserGroups
-from recsys_cli.support.arrow import to_numpy
+from recsys_cli.support.arrow import marked, to_numpy
 from recsys_cli.support.errors import InputError
 
 UNLISTED = "(not listed)"

@@ -11,7 +11,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from recsys_cli.data.filters import has_minimums
 from recsys_cli.data.interactions import pair_keys
 from recsys_cli.data.prepared import prepare
 from recsys_cli.data.settings import Dataset
@@ -22,8 +21,9 @@ from recsys_cli.evaluation.settings import Evaluation, name_and_cutoff
 from recsys_cli.kernels.sparse import take_rows
 from recsys_cli.results.escape import file_names
 from recsys_cli.results.folder import FRAME_FILE, Results
-from recsys_cli.results.storage import first, ids
+from recsys_cli.results.storage import first
 from recsys_cli.support import threads
+from recsys_cli.support.arrow import ids
 from recsys_cli.support.cache import Cache
 from recsys_cli.support.console import log
 from recsys_cli.support.digest import digest, file_digest
@@ -70,7 +70,7 @@ def _evaluators(results: Results) -> Iterator[Evaluator]:
     if format_1 and protocol["users"] == "with-relevant":
         protocol.setdefault("cold_users", "include")
     cause = f"The data has changed since {results.folder} was written"
-    if format_1 and (splitting.by_time or (has_minimums(dataset) and not splitting.at_random)):
+    if format_1 and (splitting.by_time or (dataset.has_minimums and not splitting.at_random)):
         cause = (
             f"The splits of {results.folder} cannot be cut again. It was written by a release "
             "that merged, filtered or broke ties by other rules, unless its data has changed"

@@ -2,7 +2,6 @@
 
 import unicodedata
 from collections.abc import Iterable, Mapping
-from contextlib import nullcontext
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +11,7 @@ import pyarrow as pa
 from recsys_cli.config.experiment import Config
 from recsys_cli.data.feedback import Feedback
 from recsys_cli.data.interactions import Interactions, narrowed
+from recsys_cli.data.loading import load
 from recsys_cli.data.prepared import everything
 from recsys_cli.engine.blocks import Executor
 from recsys_cli.engine.checkpoints import SavedWork
@@ -26,11 +26,11 @@ from recsys_cli.models.base import training_for
 from recsys_cli.models.external import File
 from recsys_cli.models.fitted import Explanation, Fitted
 from recsys_cli.models.training import Training
-from recsys_cli.results.storage import ids
 from recsys_cli.support import memory
+from recsys_cli.support.arrow import ids
 from recsys_cli.support.cache import Cache
 from recsys_cli.support.console import counted, log, progress, quietly
-from recsys_cli.support.errors import InputError, suggest
+from recsys_cli.support.errors import InputError, require_labels, suggest
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -58,9 +58,9 @@ class Recommender:
     ) -> None:
         if label is None and len(config.models) == 1:
             (label,) = config.models
-        if label not in config.models:
-            fault = "Name one model" if label is None else f"No model is labelled `{label}`"
-            raise InputError(f"{fault}. {suggest(label or '', config.models)}")
+        if label is None:
+            raise InputError(f"Name one model. {suggest('', config.models)}")
+        require_labels([label], config.models)
         self.label, self.model = label, config.models[label].model
         self._threads, self._quiet = threads, quiet
         self._work = SavedWork(Executor(), Cache(enabled=False), "", label)
@@ -70,7 +70,9 @@ class Recommender:
             if config.models[label].grid:
                 log.info(f"{label} has its stated parameters. A search's winners are in best.yaml.")
             times = wants_times([self.model])
-            data = everything(config.dataset, config.split, config.seed, Cache(cache), frame, times)
+            loaded = load(config.dataset, config.split, Cache(cache), frame, times)
+            data = everything(loaded, config.dataset, config.seed)
+            del loaded
             self._size = Size(*data.shape, len(data), 1)
             memory.require(peak_memory([self.model], self._size), label, REMEDY)
             graded = Feedback(data, config.dataset.threshold)
@@ -94,11 +96,8 @@ class Recommender:
         adds `because`, the history items or neighbours that add most to each score.
         """
         table = self.table(users, history, n, explain)
-        for column in ("user", "item"):
-            table = table.set_column(
-                table.schema.get_field_index(column), column, table[column].cast(pa.string())
-            )
-        return table.to_pandas()
+        texts = {name: table[name].cast(pa.string()) for name in ("user", "item")}
+        return pa.table(dict(zip(table.column_names, table.columns)) | texts).to_pandas()
 
     def table(self, users: Any, history: History | None, n: int, explain: bool) -> pa.Table:
         """The same as an Arrow table, whose ids are dictionaries."""
@@ -116,18 +115,10 @@ class Recommender:
         rated, n = histories.data.ratings, min(int(n), self._size.items)
         unrated = Candidates(np.ones(rated.width, bool), rated.indptr, rated.indices, False)
         query = Query(histories, np.unique(rows), unrated, n, known=history is None)
-        threaded = len(query.users) >= THREADED_FROM_USERS
         with quietly(self._quiet), running(self.model):
-            with executing(self._threads, None) if threaded else nullcontext():
-                if threaded:
-                    size = self._size._replace(users=len(query.users), depth=n)
-                    memory.require(
-                        3 * size.list_bytes, f"n = {n:,}", "Ask for fewer items or users."
-                    )
-                lists = self._fitted.rank(query, self._work)
+            lists = self._rank(query)
             if users is not None:  # Back to the order in which they were asked for.
-                places = np.searchsorted(query.users, rows)
-                lists = Lists(lists.items[places], lists.scores[places])
+                lists = lists.take(np.searchsorted(query.users, rows))
             listed = lists.items != NO_ITEM
             if empty := int(np.count_nonzero(~listed[:, 0])):
                 log.warning(f"{self.label} has no item to recommend to {counted(empty, 'user')}.")
@@ -140,6 +131,14 @@ class Recommender:
             if explain:
                 columns["because"] = pa.array(self._reasons(query, rows, lists), pa.string())
         return pa.table(columns)
+
+    def _rank(self, query: Query) -> Lists:
+        if len(query.users) < THREADED_FROM_USERS:
+            return self._fitted.rank(query, self._work)
+        size = self._size._replace(users=len(query.users), depth=query.n)
+        memory.require(3 * size.list_bytes, f"n = {query.n:,}", "Ask for fewer items or users.")
+        with executing(self._threads, None):
+            return self._fitted.rank(query, self._work)
 
     @cached_property
     def _names(self) -> dict[str, list[str]]:
@@ -183,12 +182,8 @@ class Recommender:
             except (TypeError, ValueError):
                 raise InputError("A history's ratings must be finite numbers.") from None
         order = np.argsort(items)
-        row = Csr(
-            np.array([0, len(items)]),
-            items[order].astype(np.uint32),
-            narrowed(ratings[order]),
-            self._size.items,
-        )
+        items, ratings = items[order].astype(np.uint32), narrowed(ratings[order])
+        row = Csr(np.array([0, len(items)]), items, ratings, self._size.items)
         data = Interactions(pa.array([NEW_USER]), self._data.item_ids, row)
         return Feedback(data, self._train.threshold, self._train.weights)
 

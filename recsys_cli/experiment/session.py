@@ -32,7 +32,7 @@ from recsys_cli.results.publication import Publication
 from recsys_cli.support import threads
 from recsys_cli.support.cache import Cache
 from recsys_cli.support.console import log, quietly
-from recsys_cli.support.errors import InputError, RecsysError, suggest
+from recsys_cli.support.errors import InputError, RecsysError, require_labels
 
 
 def listed(values: Any) -> list[Any]:
@@ -79,9 +79,7 @@ class Session:
         labels = self.only
         if isinstance(labels, str):
             labels = [labels] if labels in known else [s.strip() for s in labels.split(",") if s]
-        for label in (labels := list(labels)):
-            if label not in known:
-                raise InputError(f"--only: no model is labelled `{label}`. {suggest(label, known)}")
+        require_labels(labels := list(labels), known)
         for name, config in self.configs.items():
             if labels and config.models.keys().isdisjoint(labels):
                 raise InputError(f"--only names no model of the condition `{name}`. Add one.")

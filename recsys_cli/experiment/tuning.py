@@ -21,7 +21,7 @@ from recsys_cli.models.base import Model
 from recsys_cli.models.baselines import Popularity
 from recsys_cli.results.manifest import GridRecord, Manifest
 from recsys_cli.results.recorder import Recorder
-from recsys_cli.results.storage import ids
+from recsys_cli.support.arrow import ids
 from recsys_cli.support.cache import Arrays
 from recsys_cli.support.console import progress
 from recsys_cli.support.errors import InputError
@@ -79,21 +79,16 @@ def tune(
     seconds = dict.fromkeys(config.grids, 0.0)
     points = sum(entry.most_points(config.tuning.trials) for entry in config.models.values())
     for tried in progress(stream, "Tuning", study.data.count * points):
-        known = numbers[tried.label]
-        if tried.point.key not in known:
-            for key in tried.search.points:
+        label, split, search, point, means, users, per_user, elapsed = tried
+        known = numbers[label]
+        if point.key not in known:
+            for key in search.points:
                 known.setdefault(key, len(known) + 1)
-        searches[tried.label][tried.split] = tried.search
-        seconds[tried.label] += tried.seconds
-        keys = {"model": tried.label, "split": tried.split, "part": part}
+        searches[label][split] = search
+        seconds[label] += elapsed
+        keys = {"model": label, "split": split, "part": part, "point": known[point.key]}
         with study.timed("write"):
-            recorder.add_point(
-                keys | {"point": known[tried.point.key]},
-                tried.point.values,
-                tried.means,
-                tried.users,
-                tried.per_user,
-            )
+            recorder.add_point(keys, point.values, means, users, per_user)
     manifest.baseline = float(np.mean([value for _, value in sorted(baselines.items())]))
     manifest.selected_on = "test" if manifest.selected_on == "test" else part
     winners = {}

@@ -14,7 +14,7 @@ from recsys_cli.results.observations import SplitValues
 from recsys_cli.results.significance import COLUMNS, CORRECTIONS, TESTS, paired_tests
 from recsys_cli.results.storage import Row
 from recsys_cli.support.console import log
-from recsys_cli.support.errors import InputError, suggest
+from recsys_cli.support.errors import InputError, require_labels, suggest
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,10 +42,7 @@ def compare_results(
 ) -> "pd.DataFrame":
     import pandas as pd
 
-    for value, options in [
-        (correction, list(CORRECTIONS)),
-        *((test, list(TESTS)) for test in tests),
-    ]:
+    for value, options in [(correction, [*CORRECTIONS]), *((test, [*TESTS]) for test in tests)]:
         if value not in options:
             hint = suggest(value, options)
             raise InputError(f"`{value}` is not a known test or correction. {hint}")
@@ -78,9 +75,8 @@ def compare_results(
                 f"{len(labels):,} models make over {MAX_PAIRS:,} pairs. Use --baseline."
             )
     elif baseline not in labels:
-        if not (named := [label for label in labels if label.endswith(f":{baseline}")]):
-            raise InputError(f"No model is labelled `{baseline}`. {suggest(baseline, labels)}")
-        baseline = named[0]
+        baseline = next((label for label in labels if label.endswith(f":{baseline}")), baseline)
+        require_labels([baseline], labels)
     how = baseline, list(dict.fromkeys(tests)), correction, alpha, folders[0].record.config.seed
     rows = [
         row | family.marks

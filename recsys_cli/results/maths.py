@@ -57,18 +57,11 @@ def plain(name: str) -> str:
     return "".join(part.text for part in parts(name))
 
 
-def check(name: str) -> str:
-    """Raise ValueError if one of the name's formulas is not understood."""
-    for formula in re.findall(r"\$([^$]+)\$", name):
-        _formula(formula)
-    return name
-
-
 def _formula(source: str) -> Part:
     tokens = deque(_TOKEN.findall(source))
     formula = _sequence(tokens, 0)
     if tokens or not formula.tex:
-        raise ValueError(f"has an empty formula or a stray brace in `${source}$`")
+        raise ValueError("an empty formula, or a stray brace")
     return formula
 
 
@@ -80,7 +73,7 @@ def _sequence(tokens: deque[str], depth: int) -> Part:
             scripts = ""
             continue
         if (sign := tokens.popleft()) in scripts:
-            raise ValueError(f"has two `{sign}` on one symbol. Use braces")
+            raise ValueError("two scripts of one kind on a symbol")
         scripts += sign
         inner, tag = _atom(tokens, depth), "sup" if sign == "^" else "sub"
         markup = f"<{tag}>{inner.html}</{tag}>"
@@ -90,13 +83,13 @@ def _sequence(tokens: deque[str], depth: int) -> Part:
 
 def _atom(tokens: deque[str], depth: int) -> Part:
     if not tokens or depth > _DEEPEST:
-        raise ValueError("has a formula that ends too early or nests too deeply")
+        raise ValueError("it ends too early or nests too deeply")
     token = tokens.popleft()
     name = _SYNONYMS.get(token[1:], token[1:]) if token[0] == "\\" else COMMANDS.get(token, "")
     if token == "{":
         inner = _sequence(tokens, depth + 1)
         if not tokens:
-            raise ValueError("has a formula with an unclosed brace")
+            raise ValueError("an unclosed brace")
         tokens.popleft()
         return inner._replace(tex=f"{{{inner.tex}}}")
     if name in SYMBOLS or name in _WORDS:
@@ -113,7 +106,4 @@ def _atom(tokens: deque[str], depth: int) -> Part:
         return Part(token, "′", r"{}^{\prime}{}")
     if re.fullmatch(r"[A-Za-z0-9+\-=<>/*|()\[\].,:;!?@]", token):
         return Part(token, html.escape(token), token)
-    raise ValueError(
-        f"has `{token}` in a formula. Formulas may hold letters, digits, Greek letters, common "
-        "signs, scripts, and fonts and accents such as \\mathrm and \\hat"
-    )
+    raise ValueError(f"the unknown token {token}")

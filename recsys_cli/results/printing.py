@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import chain
 
-from recsys_cli.results import agreement, tables
+from recsys_cli.results import agreement
 from recsys_cli.results.comparability import difference
 from recsys_cli.results.comparison import choose_metrics, folder_titles
 from recsys_cli.results.folder import Results
@@ -11,7 +11,15 @@ from recsys_cli.results.layout import Table
 from recsys_cli.results.overview import Overview
 from recsys_cli.results.storage import Row
 from recsys_cli.results.tables.notes import Sources
-from recsys_cli.results.tables.scores import Choices, group_scores, scores
+from recsys_cli.results.tables.others import datasets_table
+from recsys_cli.results.tables.scores import (
+    Choices,
+    group_scores,
+    groups_table,
+    metrics_table,
+    scores,
+)
+from recsys_cli.results.tables.tuning import tuning_table, winners_table
 from recsys_cli.support.errors import InputError
 
 MOST_AGREEMENT_ROWS = 30
@@ -27,10 +35,10 @@ def printed(results: Results | Overview) -> str:
                 del agreed.rows[MOST_AGREEMENT_ROWS:]
                 agreed.notes.append("These are the first rows. agreement.csv has them all.")
     else:
-        shown = [tables.winners_table(results)] if results.record.grids else []
-        shown.append(tables.metrics_table(results))
+        shown = [winners_table(results)] if results.record.grids else []
+        shown.append(metrics_table(results))
         if "groups.csv" in results.record.files:
-            shown.append(tables.groups_table({"": [results]}))
+            shown.append(groups_table({"": [results]}))
     said: set[str] = set()
     for table in reversed(shown):  # Each note is printed once, below the last table that has it.
         table.notes = [note for note in table.notes if note not in said]
@@ -39,11 +47,7 @@ def printed(results: Results | Overview) -> str:
 
 
 def labels_of(opened: Sequence[Results | Overview]) -> set[str]:
-    runs = [
-        r
-        for one in opened
-        for r in (one.conditions.values() if isinstance(one, Overview) else [one])
-    ]
+    runs = chain(*sources_of(opened, join=False).values())
     return {label for run in runs for label in (*run.labels, *run.record.config.reference)}
 
 
@@ -75,15 +79,12 @@ def _joins(a: Results, b: Results) -> bool:
     if difference(a.record, b.record) or set(a.record.metrics) != set(b.record.metrics):
         return False
     common = set(a.labels) & set(b.labels)
-    ours, theirs = (
-        {
-            (r["model"], r["metric"], str(r["value"]))
-            for r in run.rows("metrics.csv")
-            if r["model"] in common
-        }
-        for run in (a, b)
-    )
-    return ours == theirs
+
+    def values(run: Results) -> set[tuple[str, str, str]]:
+        rows = [row for row in run.rows("metrics.csv") if row["model"] in common]
+        return {(row["model"], row["metric"], str(row["value"])) for row in rows}
+
+    return values(a) == values(b)
 
 
 def _titles(runs: list[Results]) -> list[str]:
@@ -105,9 +106,9 @@ def table_of(
             raise InputError(f"--{option} has no effect with --kind {kind}. Remove it.")
     rows = None
     if kind == "datasets":
-        table = tables.datasets_table(runs)
+        table = datasets_table(runs)
     elif kind == "tuning":
-        table = tables.tuning_table(sources, choices.models)
+        table = tuning_table(sources, choices.models)
     elif kind == "agreement":
         if not (rows := agreement.agreement(sources)):
             raise InputError("Agreement needs two conditions or folders with a metric in common.")

@@ -12,7 +12,8 @@ from recsys_cli.results.folder import Results, open_results
 from recsys_cli.results.manifest import Manifest, Values
 from recsys_cli.results.recorder import Recorder
 from recsys_cli.results.summary import Summary
-from recsys_cli.results.tables import write_tables
+from recsys_cli.results.tables.scores import groups_table, metrics_table
+from recsys_cli.results.tables.tuning import tuning_table
 from recsys_cli.support.errors import InputError
 
 T = TypeVar("T")
@@ -93,7 +94,7 @@ class Publication:
             summary.write_tests()
             for name, text in extra_files(manifest).items():
                 (self.path / name).write_text(text, encoding="utf-8")
-            write_tables(results := self._written(manifest))
+            _write_tables(results := self._written(manifest))
             _add_time(manifest, "write", start)
             announce(results)
             start = time.perf_counter()
@@ -158,3 +159,17 @@ def _merge(manifest: Manifest, earlier: Manifest, kept: list[str], order: list[s
 def _add_time(manifest: Manifest, stage: str, start: float) -> None:
     manifest.timings[stage] = manifest.timings.get(stage, 0) + time.perf_counter() - start
     manifest.timings = {name: round(seconds, 4) for name, seconds in manifest.timings.items()}
+
+
+def _write_tables(results: Results) -> None:
+    """Write a folder's Markdown and LaTeX files."""
+    texts = {
+        "metrics.md": metrics_table(results).markdown(),
+        "metrics.tex": metrics_table(results, published=False).latex(),
+    }
+    if results.record.grids:
+        texts["tuning.tex"] = tuning_table({"": [results]}).latex()
+    if "groups.csv" in results.record.files:
+        texts["groups.tex"] = groups_table({"": [results]}).latex()
+    for name, text in texts.items():
+        (results.folder / name).write_text(text, encoding="utf-8")

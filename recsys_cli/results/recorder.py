@@ -15,8 +15,8 @@ from recsys_cli.evaluation.metric import MetricValue
 from recsys_cli.kernels.ranking import NO_ITEM, Lists
 from recsys_cli.kernels.sparse import totals
 from recsys_cli.results.folder import Results
-from recsys_cli.results.storage import ROW_GROUP, ParquetLog, Row, first, ids, write_rows
-from recsys_cli.support.arrow import strings_to_arrow
+from recsys_cli.results.storage import ROW_GROUP, ParquetLog, Row, first, write_rows
+from recsys_cli.support.arrow import ids, strings_to_arrow
 from recsys_cli.support.digest import digest, file_digest
 
 _BY_MODEL = ("per_user", "recommendations", "grid_per_user", "group_per_user")

@@ -9,14 +9,16 @@ from urllib.parse import quote
 import yaml
 from jinja2 import Environment, PackageLoader
 
-from recsys_cli.results import tables
 from recsys_cli.results.figures.catalogue import charts_of
 from recsys_cli.results.figures.chart import WIDTHS
 from recsys_cli.results.figures.files import write_pictures
 from recsys_cli.results.figures.processes import Drawn, start_drawing
 from recsys_cli.results.folder import Results
 from recsys_cli.results.layout import Table
-from recsys_cli.results.tables.notes import Sources
+from recsys_cli.results.tables.notes import ON_TEST, Sources, protocol
+from recsys_cli.results.tables.others import audit_table, datasets_table, significance_table
+from recsys_cli.results.tables.scores import groups_table, metrics_table
+from recsys_cli.results.tables.tuning import tuning_table, winners_table
 
 if TYPE_CHECKING:
     from recsys_cli.results.overview import Overview
@@ -32,26 +34,15 @@ def start_figures(sources: Sources) -> Callable[[], Drawn]:
 
 def write_report(results: Results, drawn: Drawn) -> None:
     record, sources = results.record, {"": [results]}
-    protocol, metrics = tables.protocol(results), tables.metrics_table(results)
-    sections = {"Results": [metrics], **_further_tables(sources)}
+    sections = {"Results": [metrics_table(results)], **_further_tables(sources)}
     if record.grids:
-        sections["Tuning"].insert(0, tables.winners_table(results))
-    sections["Popularity audit"] = [tables.audit_table(results)]
-    config = yaml.safe_dump(
-        results.config, sort_keys=False, allow_unicode=True, default_flow_style=None
-    )
-    _write_page(
-        results.folder,
-        drawn,
-        sections,
-        said=protocol[:3],
-        name=record.config.name,
-        record=record,
-        tests=_shortened(
-            tables.significance_table(results.rows("significance.csv")), "significance.csv"
-        ),
-        config=config,
-    )
+        sections["Tuning"].insert(0, winners_table(results))
+    sections["Popularity audit"] = [audit_table(results)]
+    style: dict[str, Any] = {"sort_keys": False, "allow_unicode": True, "default_flow_style": None}
+    tests = _shortened(significance_table(results.rows("significance.csv")), "significance.csv")
+    more = {"record": record, "tests": tests, "config": yaml.safe_dump(results.config, **style)}
+    said = protocol(results)[:3]
+    _write_page(results.folder, drawn, sections, said, name=record.config.name, **more)
 
 
 def write_overview_report(overview: "Overview") -> None:
@@ -60,7 +51,7 @@ def write_overview_report(overview: "Overview") -> None:
     if overview.agreement_rows:
         sections["Agreement"] = [_shortened(overview.agreement_table(), "agreement.csv")]
     sections |= _further_tables(overview.sources)
-    sections["Data"] = [tables.datasets_table(runs.values())]
+    sections["Data"] = [datasets_table(runs.values())]
     _write_page(
         overview.folder,
         start_figures(overview.sources)(),
@@ -76,9 +67,9 @@ def _further_tables(sources: Sources) -> dict[str, list[Table]]:
     records = [results.record for runs in sources.values() for results in runs]
     sections = {}
     if any("groups.csv" in record.files for record in records):
-        sections["Groups"] = [tables.groups_table(sources)]
+        sections["Groups"] = [groups_table(sources)]
     if any(record.grids for record in records):
-        sections["Tuning"] = [tables.tuning_table(sources)]
+        sections["Tuning"] = [tuning_table(sources)]
     return sections
 
 
@@ -98,7 +89,7 @@ def _write_page(
     earlier = set(said)
     for table in (table for section in sections.values() for table in section):
         table.notes = [note for note in table.notes if note not in earlier]
-        earlier |= {note for note in table.notes if note != tables.ON_TEST and note[0] != "†"}
+        earlier |= {note for note in table.notes if note != ON_TEST and note[0] != "†"}
     pages = Environment(loader=PackageLoader(__package__, "."), autoescape=True, trim_blocks=True)
     template = pages.get_template("report.html")
     page = template.render(protocol=said, sections=sections, figures=figures, **more)

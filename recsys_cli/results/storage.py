@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from recsys_cli.results import escape
-from recsys_cli.support.arrow import strings_to_arrow, to_arrow, to_numpy
+from recsys_cli.support.arrow import ids, marked, strings_to_arrow, to_arrow, to_numpy
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -76,12 +76,6 @@ def read_csv(file: pa.NativeFile) -> "pd.DataFrame":
 
 def read_parquet(file: pa.NativeFile) -> "pd.DataFrame":
     return pq.ParquetFile(file).read().to_pandas()
-
-
-def ids(indices: NDArray[np.integer], names: pa.Array) -> pa.Array:
-    """A column of `names[indices]` that copies no text."""
-    codes = to_arrow(indices.astype(np.int32, copy=False))
-    return pa.DictionaryArray.from_arrays(codes, names, safe=False)
 
 
 class ParquetLog:
@@ -147,8 +141,7 @@ class ParquetLog:
         indices = to_numpy(column.indices)
         used = np.zeros(len(column.dictionary), bool)
         used[indices] = True
-        names = column.dictionary.take(to_arrow(np.flatnonzero(used)))
-        return ids((np.cumsum(used, dtype=np.int32) - 1)[indices], names)
+        return ids((np.cumsum(used, dtype=np.int32) - 1)[indices], marked(column.dictionary, used))
 
     def close(self) -> None:
         """Close the file, without the pieces that were added since the last `flush`."""

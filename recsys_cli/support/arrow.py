@@ -30,3 +30,22 @@ def to_numpy(numbers: pa.Array | pa.ChunkedArray) -> NDArray[Any]:
     if isinstance(numbers, pa.ChunkedArray):
         numbers = numbers.chunk(0) if numbers.num_chunks == 1 else numbers.combine_chunks()
     return np.from_dlpack(numbers)
+
+
+def to_mask(booleans: pa.Array) -> NDArray[np.bool_]:
+    return to_numpy(booleans.cast(pa.uint8())).view(bool)
+
+
+def offsets_of(text: pa.Array) -> NDArray[np.int32]:
+    """Where each string starts among the array's bytes, and where the last one ends."""
+    return np.frombuffer(text.buffers()[1], np.int32)[text.offset :][: len(text) + 1]
+
+
+def marked(column: pa.Array, mask: NDArray[np.bool_]) -> pa.Array:
+    return column.filter(to_arrow(mask.view(np.uint8)).cast(pa.bool_()))
+
+
+def ids(indices: NDArray[np.integer], names: pa.Array) -> pa.Array:
+    """A column of `names[indices]` that copies no text."""
+    codes = to_arrow(indices.astype(np.int32, copy=False))
+    return pa.DictionaryArray.from_arrays(codes, names, safe=False)

@@ -26,6 +26,12 @@ def suggest(word: object, options: Collection[str]) -> str:
     return f"Did you mean `{close}`?" if close else f"Choose from: {', '.join(options)}."
 
 
+def require_labels(asked: Iterable[str], known: Collection[str]) -> None:
+    for label in asked:
+        if label not in known:
+            raise InputError(f"No model is labelled `{label}`. {suggest(label, known)}")
+
+
 def failure_in(file: str, error: Exception) -> str:
     """A user's exception, placed at its last line in their file."""
     lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == file]

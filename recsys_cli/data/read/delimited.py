@@ -12,9 +12,9 @@ import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from recsys_cli.data.read.chunks import MAX_LINE_BYTES, Chunk
-from recsys_cli.data.read.table import Batch, Places, offsets_of, places_of_lines
+from recsys_cli.data.read.table import Batch, Places, places_of_lines
 from recsys_cli.data.read.values import BLANKS
-from recsys_cli.support.arrow import strings_to_arrow
+from recsys_cli.support.arrow import offsets_of, strings_to_arrow
 from recsys_cli.support.errors import InputError
 
 _UNIT = "\x1f"

@@ -15,7 +15,7 @@ from recsys_cli.data.read.column import Column, Piece
 from recsys_cli.data.read.ids import parse_ids
 from recsys_cli.data.read.names import is_amount
 from recsys_cli.data.read.roles import Roles, assign_roles, describe_roles, position_of
-from recsys_cli.data.read.table import Batch, Places, Table, first_true, to_mask, while_reading
+from recsys_cli.data.read.table import Batch, Places, Table, first_true, while_reading
 from recsys_cli.data.read.times import Times, plain_times
 from recsys_cli.data.read.values import (
     EMPTY,
@@ -27,7 +27,7 @@ from recsys_cli.data.read.values import (
 )
 from recsys_cli.data.settings import Dataset, Selection
 from recsys_cli.support import threads
-from recsys_cli.support.arrow import to_numpy
+from recsys_cli.support.arrow import to_mask, to_numpy
 from recsys_cli.support.console import progress
 from recsys_cli.support.errors import InputError
 

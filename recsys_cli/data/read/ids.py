@@ -11,10 +11,10 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from recsys_cli.data.read.column import Column, Piece
-from recsys_cli.data.read.table import Places, first_true, offsets_of, to_mask
+from recsys_cli.data.read.table import Places, first_true
 from recsys_cli.data.read.values import as_text, cast_or_none, is_missing, matching, missing_error
 from recsys_cli.support import threads
-from recsys_cli.support.arrow import strings_to_arrow, to_arrow, to_numpy
+from recsys_cli.support.arrow import offsets_of, strings_to_arrow, to_arrow, to_mask, to_numpy
 from recsys_cli.support.errors import InputError
 
 _WHOLE = r"[+-]?(\d{1,60}(\.0*)?|\d(\.\d{1,30})?[eE]\+[0-5]\d)"

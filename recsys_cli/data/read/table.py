@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from recsys_cli.support.arrow import to_arrow, to_numpy
+from recsys_cli.support.arrow import marked
 from recsys_cli.support.errors import InputError
 
 SAMPLE_ROWS = 200
@@ -58,8 +58,7 @@ class Batch:
     def select(self, keep: NDArray[np.bool_]) -> "Batch":
         if keep.all():
             return self
-        rows = to_arrow(np.flatnonzero(keep))
-        columns = {position: column.take(rows) for position, column in self.columns.items()}
+        columns = {position: marked(column, keep) for position, column in self.columns.items()}
         return Batch(columns, self.places.select(keep), self.broken)
 
 
@@ -110,15 +109,6 @@ def outside_dataset(remedy: str) -> Iterator[None]:
         keys = re.compile(r"`(dataset[.:]|format:|keep:|evaluation\.)")
         kept = [" ".join(part for part in line if not keys.search(part)) for line in sentences]
         raise InputError("\n".join([*filter(None, kept), remedy])) from None
-
-
-def to_mask(booleans: pa.Array) -> NDArray[np.bool_]:
-    return to_numpy(booleans.cast(pa.uint8())).view(bool)
-
-
-def offsets_of(text: pa.Array) -> NDArray[np.int32]:
-    """Where each string starts among the array's bytes, and where the last one ends."""
-    return np.frombuffer(text.buffers()[1], np.int32)[text.offset :][: len(text) + 1]
 
 
 def first_true(mask: NDArray[np.bool_]) -> int | None:

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from recsys_cli.data.read.table import Places, first_true, to_mask
-from recsys_cli.support.arrow import to_numpy
+from recsys_cli.data.read.table import Places, first_true
+from recsys_cli.support.arrow import to_mask, to_numpy
 from recsys_cli.support.errors import InputError
 
 LARGEST = 1e30

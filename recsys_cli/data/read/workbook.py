@@ -45,13 +45,14 @@ def _choose_sheet(book: Any, wanted: str | None, file: str) -> Any:
     """Notes and covers aside, a workbook must have one sheet, or the config must name one."""
     if wanted is not None and wanted not in book.sheet_names:
         raise InputError(f"{file} has no sheet `{wanted}`. {suggest(wanted, book.sheet_names)}")
-    sheets = [book.get_sheet_by_name(name) for name in ([wanted] if wanted else book.sheet_names)]
+    names = [wanted] if wanted else book.sheet_names
+    sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
     tables = [sheet for sheet in sheets if min(sheet.height, sheet.width) > 1]
     if not tables:
         raise InputError(f"{file} has no ratings: no sheet that was read holds a table.")
     if len(tables) > 1:
-        names = ", ".join(f"`{sheet.name}` ({sheet.height:,} rows)" for sheet in tables)
-        raise InputError(f"{file} has several sheets: {names}. Set `dataset.sheet` to one.")
+        shown = ", ".join(f"`{sheet.name}` ({sheet.height:,} rows)" for sheet in tables)
+        raise InputError(f"{file} has several sheets: {shown}. Set `dataset.sheet` to one.")
     return tables[0]
 
 

@@ -11,8 +11,8 @@ from recsys_cli.results.figures.chart import Label, Mark, Series
 from recsys_cli.results.folder import Results
 from recsys_cli.results.manifest import Manifest, ModelRecord
 from recsys_cli.results.storage import Row
-from recsys_cli.results.tables.notes import Sources, require_labels
-from recsys_cli.support.errors import InputError
+from recsys_cli.results.tables.notes import Sources
+from recsys_cli.support.errors import InputError, require_labels
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,6 @@ from recsys_cli.evaluation.captions import (
 from recsys_cli.results.folder import Results
 from recsys_cli.results.layout import Cell
 from recsys_cli.results.manifest import Manifest
-from recsys_cli.support.errors import InputError, suggest
 
 Sources = Mapping[str, Sequence[Results]]
 """By the title of a group of columns, the runs that fill it. They did the same task."""
@@ -21,12 +20,6 @@ ON_TEST = "Parameters were selected on the test data, so these values are optimi
 
 def name_cell(record: Manifest, label: str) -> Cell:
     return Cell(record.name_of(label), maths=label in record.config.display)
-
-
-def require_labels(asked: Collection[str], known: Collection[str]) -> None:
-    for label in asked:
-        if label not in known:
-            raise InputError(f"No model is labelled `{label}`. {suggest(label, known)}")
 
 
 def protocol(results: Results, labels: Collection[str] = ()) -> list[str]:

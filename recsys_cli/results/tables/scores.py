@@ -10,8 +10,8 @@ from recsys_cli.results.folder import Results
 from recsys_cli.results.layout import Cell, Table, number
 from recsys_cli.results.storage import Row
 from recsys_cli.results.tables.columns import Column, group_columns, metric_columns
-from recsys_cli.results.tables.notes import Sources, name_cell, require_labels, shared_notes
-from recsys_cli.support.errors import InputError
+from recsys_cli.results.tables.notes import Sources, name_cell, shared_notes
+from recsys_cli.support.errors import InputError, require_labels
 
 _TEST = "paired t-test, Holm-corrected over all pairs, p < 0.05"
 

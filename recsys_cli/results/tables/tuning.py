@@ -8,8 +8,9 @@ from recsys_cli.config.grid import describe
 from recsys_cli.results.folder import Results
 from recsys_cli.results.layout import Cell, Table, number
 from recsys_cli.results.manifest import GridRecord, Manifest
-from recsys_cli.results.tables.notes import ON_TEST, Sources, flat_note, name_cell, require_labels
+from recsys_cli.results.tables.notes import ON_TEST, Sources, flat_note, name_cell
 from recsys_cli.support.console import counted
+from recsys_cli.support.errors import require_labels
 
 MOST_LISTED = 8
 
