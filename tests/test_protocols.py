@@ -161,6 +161,9 @@ def test_candidates_from_a_file_are_a_set_without_training_items(line):
     Path("negatives-2.txt").write_text("\n".join(lines[1:]).replace(" ", "\t"))
     with pytest.raises(InputError, match="for 1 tested user, such as `0`"):
         judge(train, test, **options).check()
+    Path("negatives-2.txt").write_text("\n".join([lines[0] + " 77", *lines[1:]]).replace(" ", "\t"))
+    with pytest.raises(InputError, match=r"1 candidate that the data lacks.*`77` for user `0`"):
+        judge(train, test, **options).check()
 
 
 @pytest.mark.parametrize("candidates", [{"sampled": 4}, {"file": "negatives.txt"}])

@@ -19,7 +19,7 @@ from recsys_cli.kernels.sampling import sample_unrated
 from recsys_cli.kernels.sparse import Csr, indptr_of, take_rows, totals
 from recsys_cli.support import memory, threads
 from recsys_cli.support.arrow import to_arrow, to_numpy
-from recsys_cli.support.console import counted, log
+from recsys_cli.support.console import counted
 from recsys_cli.support.errors import InputError
 
 SAMPLES_AT_ONCE = 1_000_000
@@ -75,8 +75,13 @@ def _per_user(
             f"item `{listed_items[0]}`, and the data's items look like `{seen.item_ids[0]}`. "
             "Give every tested user a line, and write the ids alike."
         )
-    if unknown := int(np.count_nonzero((rows >= 0) & (columns < 0))):
-        log.warning(f"{file}: left out {counted(unknown, 'candidate')} that the data lacks.")
+    if len(unknown := np.flatnonzero((rows >= 0) & (columns < 0))):
+        raise InputError(
+            f"{file} lists {counted(len(unknown), 'candidate')} that the data lacks after its "
+            f"filters, such as item `{listed_items[unknown[0]]}` for user "
+            f"`{listed_users[unknown[0]]}`. With fewer rivals, every model would score too high. "
+            "List only items of the data, or use `evaluation.candidates: {sampled: 100}`."
+        )
     keys = np.sort((rows * seen.shape[1] + columns)[known])
     keys = keys[absent(keys, pair_keys(take_rows(seen.ratings, users)))]
     return _with_test_items(split.test.ratings, [users], lambda _: keys, len(keys))
