@@ -10,7 +10,9 @@ from hypothesis import strategies as st
 from recsys_cli import InputError
 from recsys_cli.config.loader import load_config
 from recsys_cli.config.ranges import Range
+from recsys_cli.models.linear.ease import Ease
 from recsys_cli.models.registry import BUILT_IN, registry
+from recsys_cli.support import memory
 
 KNN = {"model": "item-knn", "grid": {"k": [2, 5, 20], "shrinkage": {"from": 0.1, "to": 100}}}
 EASE = {"model": "ease", "grid": {"regularization": {"from": 0.1, "to": 1000, "log": True}}}
@@ -174,3 +176,28 @@ def test_a_model_that_cannot_fit_is_refused_or_skipped(monkeypatch):
     assert "--skip-too-large" in cli("run", config, status=2).stderr
     results = run(config, skip_too_large=True)
     assert results.labels == ["POP"] and "memory" in results.manifest["skipped"]["MF"]
+
+
+@pytest.mark.parametrize("select_on", ["validation", "test"])
+def test_a_trial_that_fitting_finds_too_large_is_lost_and_a_listed_point_refused(
+    monkeypatch, select_on
+):
+    fit = Ease.fit
+
+    def greedy(model, train):
+        memory.require(1e18 * (model.regularization < 50), "EASE", "Raise its `regularization`.")
+        return fit(model, train)
+
+    def config(grid):
+        tuning = {"trials": 12, "select_on": select_on}
+        return write_config(models={"E": {"model": "ease", "grid": grid}}, tuning=tuning)
+
+    monkeypatch.setattr(Ease, "fit", greedy)
+    results = search(config("auto"), report=True)
+    tried = [point["regularization"] for point in results.record.grids["E"].points]
+    assert min(tried) < 50 <= results.record.grids["E"].settings["regularization"]
+    assert set(results.grid.regularization) == {value for value in tried if value >= 50}
+    with pytest.raises(InputError, match="Raise its `regularization`"):
+        search(config({"regularization": [1, 100]}), cache=False)
+    with pytest.raises(InputError, match="No trial of E fits"):
+        search(config({"regularization": {"from": 1, "to": 9, "log": True}}), cache=False)

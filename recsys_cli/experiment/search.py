@@ -16,6 +16,8 @@ RANDOM_TRIALS = 10
 BATCH = 4
 """Later trials are asked this many at a time. Neither number depends on the machine."""
 DIGITS = 4
+LOST = -math.inf
+"""The value of a point that could not run."""
 
 
 class Search:
@@ -76,7 +78,7 @@ class SampledSearch(Search):
 
     def _tell(self) -> None:
         for trial, keys in self._waiting:
-            self._study.tell(trial, max((self.values[key] for key in keys), default=-math.inf))
+            self._study.tell(trial, max((self.values[key] for key in keys), default=LOST))
         self._waiting = []
 
     def _trial(self) -> list[Point]:

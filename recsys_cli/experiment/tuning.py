@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from recsys_cli.config.experiment import Entry, settings_of
+from recsys_cli.config.experiment import Config, Entry, settings_of
 from recsys_cli.config.grid import Point
 from recsys_cli.data.splits import Split, validation_split
 from recsys_cli.engine.runner import Outcome, Runner
 from recsys_cli.evaluation.evaluator import Evaluator
-from recsys_cli.experiment.search import Search, search_for
+from recsys_cli.experiment.search import LOST, Search, search_for
 from recsys_cli.experiment.study import Study
 from recsys_cli.kernels.ranking import Lists
 from recsys_cli.models.base import Model
@@ -25,6 +25,7 @@ from recsys_cli.support.arrow import ids
 from recsys_cli.support.cache import Arrays
 from recsys_cli.support.console import progress
 from recsys_cli.support.errors import InputError
+from recsys_cli.support.memory import TooLarge
 
 
 class _Tried(NamedTuple):
@@ -112,9 +113,11 @@ def _search(
     }
     while batch := {(label, p.key): p for label, one in searches.items() for p in one.ask()}:
         values: dict[tuple[str, str], list[float]] = {key: [] for key in batch}
+        splits = 0
         for evaluator in evaluators():
+            splits += 1
             users = ids(evaluator.users, evaluator.split.train.user_ids)
-            for outcome in _measure(batch, evaluator, runner):
+            for outcome in _measure_what_fits(batch, config, evaluator, runner):
                 (label, _), (means, per_user) = outcome.key, outcome.arrays
                 values[outcome.key].append(means[0])
                 yield _Tried(
@@ -129,12 +132,32 @@ def _search(
                 )
         for (label, key), by_split in values.items():
             # Rounding makes equal points tie, whatever the order of their sums.
-            searches[label].values[key] = direction * round(float(np.mean(by_split)), 12)
+            value = (
+                direction * round(float(np.mean(by_split)), 12) if len(by_split) == splits else LOST
+            )
+            searches[label].values[key] = value
     for label, search in searches.items():
-        if not search.points:
+        if max(search.values.values(), default=LOST) == LOST:
             raise InputError(
                 f"No trial of {label} fits in memory and serves this split. Change its `grid`."
             )
+
+
+def _measure_what_fits(
+    batch: dict[tuple[str, str], Point], config: Config, evaluator: Evaluator, runner: Runner
+) -> Iterator[Outcome[tuple[str, str]]]:
+    """A model may learn only in `fit` that it is too large. A sampled point is then left out."""
+    waiting = dict(batch)
+    try:
+        for outcome in _measure(batch, evaluator, runner):
+            del waiting[outcome.key]
+            yield outcome
+    except TooLarge:
+        for key, point in waiting.items():
+            if len(batch) > 1:
+                yield from _measure_what_fits({key: point}, config, evaluator, runner)
+            elif config.models[key[0]].method == "grid":
+                raise
 
 
 def _measure(
@@ -161,10 +184,11 @@ def _choose(
     assert entry.grid
     points = {key: point for search in searches for key, point in search.points.items()}
     stated = repr(entry.model.resolved())
-    flat = [len(s.values) > 1 and len(set(s.values.values())) == 1 for s in searches]
+    found = [[value for value in s.values.values() if value != LOST] for s in searches]
+    flat = [len(values) > 1 and len(set(values)) == 1 for values in found]
     winners = [
         stated
-        if is_flat and stated in search.values
+        if is_flat and search.values.get(stated, LOST) != LOST
         else max(search.points, key=search.values.__getitem__)
         for search, is_flat in zip(searches, flat)
     ]

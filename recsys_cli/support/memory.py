@@ -13,6 +13,10 @@ from recsys_cli.support.errors import InputError
 CACHE_LINE_BYTES = 64
 
 
+class TooLarge(InputError):
+    """The work would not fit in memory."""
+
+
 def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> NDArray[Any]:
     """An array that starts on a cache line, since a vector that spans two is slow to load."""
     room = np.zeros(math.prod(shape) * np.dtype(dtype).itemsize + CACHE_LINE_BYTES, np.uint8)
@@ -36,7 +40,7 @@ def require(size: float, what: str, remedy: str) -> None:
     if not fits(size):
         allowed = installed()
         owner = "container or job may use" if allowed == limits.memory() else "machine has"
-        raise InputError(
+        raise TooLarge(
             f"{what} needs about {in_units(size)} of memory, and this {owner} "
             f"{in_units(allowed)}. {remedy}"
         )
