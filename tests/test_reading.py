@@ -17,6 +17,7 @@ from hypothesis import strategies as st
 from recsys_cli import InputError
 from recsys_cli.data.loading import load
 from recsys_cli.data.read.delimited import Dialect
+from recsys_cli.data.read.frames import frame_to_table
 from recsys_cli.data.settings import Dataset
 from recsys_cli.data.split_settings import Splitting
 from recsys_cli.support.cache import Cache
@@ -317,3 +318,24 @@ def test_describe_states_how_it_read():
     result = cli("datasets", "describe", "r.csv")
     assert "semicolons" in result.stderr and "rating = `rating`" in result.stderr
     assert "Density:            75%" in result.stdout and "Gini" in result.stdout
+
+
+@pytest.mark.parametrize("header", ["date,time", "Order Date,Order Time"])
+@pytest.mark.parametrize(
+    ("day", "clock"), [("%Y-%m-%d", "%H:%M:%S"), ("%d.%m.%Y", "%H:%M"), ("%m/%d/%Y", "%I:%M %p")]
+)
+def test_a_time_of_day_in_its_own_column_joins_the_date(header, day, clock):
+    seconds = [1_700_000_040 + 3600 * hours for hours in (-9, 0, -15, 30)]
+    cells = pd.to_datetime(seconds, unit="s").strftime(f"{day},{clock}")
+    text = f"user,item,{header}\n" + "".join(f"1,{n},{cell}\n" for n, cell in enumerate(cells))
+    assert [row[3] for row in read(text, method="temporal")] == seconds
+
+
+def test_a_frames_dates_and_times_of_day_are_joined_and_full_times_are_not():
+    moments = pd.to_datetime([1_700_000_040, 1_699_990_000], unit="s")
+    frame = pd.DataFrame({"user": 1, "item": [1, 2], "time": moments.time})
+    for dates in (moments.normalize(), moments.date, moments):
+        table = frame_to_table(frame.assign(date=dates))
+        loaded = load(Dataset(), Splitting(method="temporal"), Cache(), table)
+        assert loaded.whole.times.tolist() == [1_700_000_040, 1_699_990_000]
+        assert ("`date` and `time`" in loaded.report.read_as[0]) == (dates is not moments)

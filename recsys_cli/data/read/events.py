@@ -14,9 +14,9 @@ from recsys_cli.data.interactions import narrowed
 from recsys_cli.data.read.column import Column, Piece
 from recsys_cli.data.read.ids import parse_ids
 from recsys_cli.data.read.names import is_amount
-from recsys_cli.data.read.roles import Roles, assign_roles, describe_roles, position_of
+from recsys_cli.data.read.roles import Roles, assign_roles, clock_of, describe_roles, position_of
 from recsys_cli.data.read.table import Batch, Places, Table, first_true, while_reading
-from recsys_cli.data.read.times import Times, plain_times
+from recsys_cli.data.read.times import Times, plain_times, with_clock
 from recsys_cli.data.read.values import (
     EMPTY,
     MISSING,
@@ -125,7 +125,9 @@ class _Parser:
         self.table, self.roles, self.dataset = table, roles, dataset
         self.keep = self._by_position(dataset.keep, "dataset.keep")
         self.test_only = self._by_position(test_only, "split.test_only")
-        self.positions = list(dict.fromkeys([*roles.values(), *self.keep, *self.test_only]))
+        self.clock = clock_of(table, roles)
+        wanted = [*roles.values(), *self.keep, *self.test_only, self.clock]
+        self.positions = [p for p in dict.fromkeys(wanted) if p is not None]
         self.markers = {
             role: self._markers(role) for role in roles if role != "timestamp" or needs_times
         }
@@ -186,6 +188,8 @@ class _Parser:
         )
         if self.table.header and self.table.sample and not isinstance(users, np.ndarray):
             self._refuse_second_header(batch, self.table.header)
+        if self.clock is not None:
+            columns["timestamp"] = with_clock(columns["timestamp"], batch.columns[self.clock])
         ratings = narrowed(self._ratings(batch)) if "rating" in columns else None
         times = plain_times(columns["timestamp"], batch.places) if "timestamp" in columns else None
         return _Rows(batch.places, users, items, ratings, times)

@@ -10,13 +10,14 @@ from collections.abc import Callable, Collection
 
 from recsys_cli.data.read.names import names_an_id, plain, usual_roles
 from recsys_cli.data.read.table import Table
-from recsys_cli.data.read.values import MISSING, is_fraction, is_number, is_time
+from recsys_cli.data.read.values import MIDNIGHT, MISSING, is_date, is_fraction, is_number, is_time
 from recsys_cli.data.settings import Columns
 from recsys_cli.support.errors import InputError, suggest
 
 ROLES = ("user", "item", "rating", "timestamp")
 MOST_COLUMNS_BY_POSITION = 4
 SHOWN_COLUMNS = 20
+_CLOCK = re.compile(r"\d\d?:\d\d")
 _NOT_RATINGS = re.compile(r"price|cost|amount|^age$|year|^lat|^lon|genre|categor")
 
 Roles = dict[str, int]
@@ -79,6 +80,18 @@ def _by_position(
     if order != sorted(order):
         raise _question(table, known, "the columns are not in the usual order")
     return roles
+
+
+def clock_of(table: Table, roles: Roles) -> int | None:
+    """The column that gives the time of day for bare dates: `time`, or `x_time` for `x_date`."""
+    if "timestamp" not in roles or not table.header or not table.sample:
+        return None
+    days = _values(table, roles["timestamp"])
+    if not all(is_date(day) and ":" not in re.sub(MIDNIGHT, "", day) for day in days):
+        return None
+    names = "time", plain(table.header[roles["timestamp"]]).replace("date", "time")
+    clocks = (p for p, name in enumerate(table.header) if plain(name) in names)
+    return next((p for p in clocks if _mostly(_CLOCK.match, table, p)), None)
 
 
 def _values(table: Table, position: int) -> list[str]:
@@ -213,4 +226,6 @@ def position_of(column: int | str, table: Table, key: str) -> int:
 
 def describe_roles(table: Table, roles: Roles) -> str:
     parts = [f"{role} = {table.label(roles[role])}" for role in ROLES if role in roles]
+    if (clock := clock_of(table, roles)) is not None:
+        parts[-1] += f" and {table.label(clock)}"
     return ", ".join(parts if "rating" in roles else [*parts, "no ratings (each row counts 1)"])

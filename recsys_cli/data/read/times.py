@@ -13,6 +13,7 @@ from recsys_cli.data.read.ids import encode_together
 from recsys_cli.data.read.table import Places, first_true
 from recsys_cli.data.read.values import (
     DATE,
+    MIDNIGHT,
     MISSING,
     as_text,
     cast_or_none,
@@ -39,6 +40,12 @@ _SHORT_DATE = (
 )
 _LATEST_SECOND = 1e11
 """Times past the year 5000 count thousandths of a second, or less."""
+
+
+def with_clock(dates: pa.Array, clocks: pa.Array) -> pa.Array:
+    """Each date and its time of day, as one text."""
+    days = pc.replace_substring_regex(as_text(dates), MIDNIGHT, "")
+    return pc.binary_join_element_wise(days, as_text(clocks), " ")
 
 
 def plain_times(column: pa.Array, places: Places) -> Times:

@@ -20,6 +20,8 @@ MISSING = (*EMPTY, "na", "n/a", "nan", "null", "none", "?", "-")
 """How programs write a missing number."""
 
 DATE = r"\d{1,4}[-/. ]+\w{1,9}[-/., ]+\d{2,4}(\D.*)?|[A-Za-z]{3,9},? .*\b\d\d?\b.*\b\d{4}\b.*"
+MIDNIGHT = r" 00:00:00(\.0+)?$"
+"""How a frame's bare dates end, as text."""
 _NUMBER = re.compile(r"[+\u2212-]?(\d[\d.,' \xa0\u202f]*|[.,]\d+)([eE][+-]?\d+)?")
 _GROUPED = re.compile(r"\d{1,3}([. ]\d{3})+(,\d+)?")
 _EPOCH = re.compile(r"([6-9]\d{8}|1\d{9})(\d{3}){0,3}(\.\d+)?")
