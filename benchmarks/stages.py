@@ -8,16 +8,17 @@ from statistics import median
 import recsys_cli
 
 REPEATS = 5
-ENOUGH_SECONDS = 8
+ENOUGH_SECONDS = 3
 
 
 def stage_of(config: dict, stage: str) -> dict[str, float]:
-    """The median over runs, as their manifests give it. The check is the first metric's mean."""
+    """The median over runs, as their manifests give it. Data is loaded once, as users do."""
     seconds: list[float] = []
+    repeats = 1 if stage == "load" else REPEATS
     with tempfile.TemporaryDirectory() as out:
         options = {"out": out, "cache": False, "report": False, "quiet": True}
         recsys_cli.run(config | {"dataset": {"name": "demo"}}, **options)  # It loads the kernels.
-        while len(seconds) < REPEATS and sum(seconds) < ENOUGH_SECONDS:
+        while len(seconds) < repeats and sum(seconds) < ENOUGH_SECONDS:
             table = recsys_cli.run(config, **options)
             seconds.append(recsys_cli.load_results(out).manifest["timings"][stage])
     check = table.value[table.metric == table.metric[0]].mean()

@@ -5,7 +5,7 @@ import sys
 from typing import Any
 
 import yaml
-from harness import HERE, RELEASE_PYTHON, process, show
+from harness import HERE, RELEASE_PYTHON, middle, process, show
 from jobs import CONFIGS, IALS, ITEM, RM2, SWEEP, THRESHOLD, USER, data_file
 
 KNN = {"neighborhood": "knn"}
@@ -34,11 +34,13 @@ SMALL_JOBS = {
 }
 
 
-def beside(job: str, config: dict[str, Any], stage: str = "models") -> None:
+def beside(job: str, config: dict[str, Any], stage: str = "models", rounds: int = 3) -> None:
+    """The two sides take turns, so that a slow spell of the machine falls on both."""
     data_file(data := config["dataset"]["name"])
     job, arguments = f"{job}, {data}", ("-I", HERE / "stages.py", json.dumps(config), stage)
-    mine = show(job, "recsys", process(sys.executable, *arguments))
-    show(job, "0.1.0", process(RELEASE_PYTHON, *arguments), mine)
+    sides = sys.executable, RELEASE_PYTHON
+    ours, theirs = zip(*([process(side, *arguments) for side in sides] for _ in range(rounds)))
+    show(job, "0.1.0", middle(list(theirs)), show(job, "recsys", middle(list(ours))))
 
 
 def config_of(data: str, settings: list[dict[str, Any]], metric: str = "P@10") -> dict[str, Any]:
@@ -59,9 +61,10 @@ def release() -> None:
 
 def release_large() -> None:
     for job, settings in JOBS.items():
-        beside(job, config_of("ml-20m", settings))
-    beside("Item kNN, cutoff 1,000", config_of("ml-20m", [ITEM], "P@1000"))
-    beside("lastfm.yaml", yaml.safe_load((CONFIGS / "lastfm.yaml").read_text(encoding="utf-8")))
+        beside(job, config_of("ml-20m", settings), rounds=1)
+    beside("Item kNN, cutoff 1,000", config_of("ml-20m", [ITEM], "P@1000"), rounds=1)
+    lastfm = yaml.safe_load((CONFIGS / "lastfm.yaml").read_text(encoding="utf-8"))
+    beside("lastfm.yaml", lastfm, rounds=1)
 
 
 def release_loading() -> None:
