@@ -71,7 +71,7 @@ class Dialect:
         return self._parse_regular(chunk, positions) or self._parse_irregular(chunk, positions)
 
     def _parse_regular(self, chunk: Chunk, positions: list[int]) -> Batch | None:
-        """None unless every line is one full row."""
+        """None unless every line is one full row, but for blank ones at the end."""
         data = chunk.data
         if self.separator != self.delimiter:
             data = data.replace(self.separator.encode(), self.delimiter.encode())
@@ -97,7 +97,8 @@ class Dialect:
         columns = [column.chunk(0) for column in table.columns if column.num_chunks == 1]
         # An empty cell may belong to an empty row, or to a run of spaces.
         checked = columns if self.separator == " " else columns[:1]
-        if not columns or len(table) != chunk.lines or any(map(_has_empty_cell, checked)):
+        lines = chunk.lines - data[len(data.rstrip(b"\r\n")) :].count(b"\n") + 1
+        if not columns or len(table) != lines or any(map(_has_empty_cell, checked)):
             return None
         return Batch(dict(zip(positions, columns)), Places(chunk.file, chunk.first_line))
 

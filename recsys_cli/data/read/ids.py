@@ -70,9 +70,14 @@ def index_ids(columns: list[Column]) -> pa.Array:
     pieces = [piece for one in columns for piece in np.split(one.values, np.cumsum(one.sizes)[:-1])]
     names = [names for column in columns for names in column.names]
     largest = max(int(column.values.max()) for column in columns)
-    if not any(names) and largest < 4 * sum(map(len, pieces)) + 100_000:
+    numeric = all(one is None for one in names)
+    if numeric and largest < 4 * sum(map(len, pieces)) + 100_000:
         present = np.zeros(largest + 1, bool)
-        threads.each(lambda piece: present.__setitem__(piece.astype(np.intp), True), pieces)
+
+        def mark(piece: NDArray[np.uint32]) -> None:
+            present[piece] = True
+
+        threads.each(mark, pieces)
         ids = to_arrow(np.flatnonzero(present)).cast(pa.string())
         ranks = np.cumsum(present, dtype=np.uint32) - np.uint32(1)
         threads.each(lambda piece: ranks.take(piece, out=piece, mode="clip"), pieces)

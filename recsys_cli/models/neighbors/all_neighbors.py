@@ -22,11 +22,11 @@ from recsys_cli.models.neighbors.similarity import Similarity, reciprocal, targe
 from recsys_cli.models.work import Block, Work, blocks_of, rank_blocks
 
 RATING_COST = 0.3
-"""For one history, regrouping takes about this many sparse additions for each training rating."""
+"""For one history, two products take about this many sparse additions for each training rating."""
 COUNTING_COST = 10
-"""It takes this many times as long with `min_neighbors`."""
+"""They take this many times as long with `min_neighbors`."""
 DENSE_COST = 0.2
-"""The same for each item and each entry of the history, where G is dense."""
+"""A dense G takes this many sparse additions for each item and each entry of a history."""
 TILE = 256
 """A dense G is cut in tiles of this many columns, which stay in the cache for many histories."""
 

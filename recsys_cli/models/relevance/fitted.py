@@ -90,12 +90,22 @@ class ClusterRelevance(SharedFit):
     scorers: list[Scorer]
 
     def rank_all(self, query: Query, work: Work) -> list[Lists]:
-        return [lists for scorer in self.scorers for lists in self._rank(scorer, query, work)]
-
-    def _rank(self, scorer: Scorer, query: Query, work: Work) -> list[Lists]:
-        """A block has places in `who`: of users in small clusters, or in the same large one."""
-        request, amounts = scorer.request(query), len(scorer.models.b)
+        request, lists = self.scorers[0].request(query), []
         clusters, who = self.clustering.neighbors(request, query.users)
+        for scorer in self.scorers:
+            lists += self._rank(scorer, request, clusters, who, work)
+        return lists
+
+    def _rank(
+        self,
+        scorer: Scorer,
+        request: Request,
+        clusters: NDArray[np.int64],
+        who: Neighbors,
+        work: Work,
+    ) -> list[Lists]:
+        """A block has places in `who`: of users in small clusters, or in the same large one."""
+        amounts = len(scorer.models.b)
         ratings = self.clustering.ratings[clusters]
         saving = (np.bincount(clusters)[clusters] - LARGE_FROM_USERS) * ratings
         is_large = saving > ITEM_PAIR_COST * request.profiles.width**2
