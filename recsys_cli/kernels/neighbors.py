@@ -78,7 +78,6 @@ class _Buffers(NamedTuple):
     """The rows that a light row meets. The next two arrays hold their values, side by side."""
     met_sums: NDArray[np.number]
     met_rough: NDArray[np.floating]
-    estimates: NDArray[np.float32]
     sieve: Sieve
 
 
@@ -115,7 +114,6 @@ def nearest(
         np.empty(size, np.uint32),
         sums_for(index, size),
         np.empty(size, weightings.rough.dtype),
-        aligned_zeros((size,), np.float32),
         sieve_for(size),
     )
     terms = terms_of(index.rows, index.columns, index.slots, block, light)
@@ -167,10 +165,10 @@ def _nearest(
                     for p in range(size):
                         buffers.met_rough[p] = rough[met[p]]
                     rough = buffers.met_rough
-                estimates, number = buffers.estimates[: len(sums)], s * len(block) + r
+                estimates, number = buffers.sieve.estimates, s * len(block) + r
                 _estimate(sums, row, rough, weightings.root[s], weightings.overlap, estimates)
                 floor = best.floors[number] / row.scale
-                listed = shortlist(estimates, None, 0.0, weightings.k[s], floor, buffers.sieve)
+                listed = shortlist(len(sums), weightings.k[s], floor, buffers.sieve)
                 places, ids = buffers.sieve.places[:listed], met if light[r] else met[:0]
                 _collect(sums, places, ids, first, row, weightings, s, best, number)
             for t in range(0 if light[r] else len(sums)):

@@ -17,8 +17,10 @@ from recsys_cli.kernels.selection import (
 )
 from recsys_cli.kernels.shortlist import Sieve, shortlist, sieve_for
 from recsys_cli.kernels.sparse import Csr
+from recsys_cli.kernels.vectors import larger
 
 NO_ITEM = -1
+LOWEST = np.finfo(np.float32).min
 
 
 class Lists(NamedTuple):
@@ -95,7 +97,11 @@ def find_leaders(
 
     `scores` are those of the items from `first` on, and must be above `least` to count.
     """
-    size = shortlist(scores, workspace.eligible[first:], least, n, 0.0, sieve)
+    eligible, estimates, bar = workspace.eligible[first:], sieve.estimates, scores.dtype.type(least)
+    for p in range(len(scores)):
+        estimate = larger(np.float32(scores[p]), LOWEST)
+        estimates[p] = estimate if eligible[p] & (scores[p] > bar) else np.float32(-np.inf)
+    size = shortlist(len(scores), n, 0.0, sieve)
     for p in range(size):
         place = sieve.places[p]
         workspace.found.keys[p], workspace.found.ids[p] = scores[place], first + place

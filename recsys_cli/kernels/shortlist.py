@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from recsys_cli.kernels.jit import inner, signed, unsigned
 from recsys_cli.kernels.vectors import larger
+from recsys_cli.support.memory import aligned_zeros
 
 LANES = 64
 """Loops run over a multiple of this many values, which whole vectors cover."""
@@ -14,10 +15,11 @@ LARGEST_BITS = 0x7F7FFFFF
 """The largest finite float32, read as an integer."""
 ROUGH_BITS = 128
 """An estimate is within this many steps of the last place from the true value."""
-LOWEST = np.finfo(np.float32).min
 
 
 class Sieve(NamedTuple):
+    estimates: NDArray[np.float32]
+    """The input, with -inf at a place that must not be listed."""
     peaks: NDArray[np.float32]
     columns: NDArray[np.uint32]
     places: NDArray[np.uint32]
@@ -25,7 +27,8 @@ class Sieve(NamedTuple):
 
 
 def sieve_for(size: int) -> Sieve:
-    return Sieve(np.empty(size + LANES, np.float32), *np.empty((2, size + LANES), np.uint32))
+    floats = aligned_zeros((2, (size // LANES + 2) * LANES))
+    return Sieve(*floats, *np.empty((2, size + LANES), np.uint32))
 
 
 @inner
@@ -36,38 +39,19 @@ def _float_of(bits: int) -> np.float32:
 
 
 @inner
-def _estimate(
-    values: NDArray[np.floating], allowed: NDArray[np.bool_] | None, least: float, place: int
-) -> np.float32:
-    """The value in float32, or -inf if it must not be listed."""
-    if allowed is None:
-        return values[place]
-    estimate = larger(np.float32(values[place]), LOWEST)
-    return estimate if allowed[place] & (values[place] > least) else np.float32(-np.inf)
+def shortlist(size: int, n: int, floor: float, sieve: Sieve) -> int:
+    """List and count the places that may hold the n largest of the first `size` estimates.
 
-
-@inner
-def shortlist(
-    values: NDArray[np.floating],
-    allowed: NDArray[np.bool_] | None,
-    least: float,
-    n: int,
-    floor: float,
-    sieve: Sieve,
-) -> int:
-    """List the places that may hold the n largest `allowed` values above `least`. Count them.
-
-    The values are read as a table, in float32. Bisection finds a bar that the peaks of n columns
-    reach, and only the columns that reach it are searched. A `floor` above 0 is taken as that bar.
+    They are read as a table. Bisection finds a bar that the peaks of n columns reach, and
+    only the columns that reach it are searched. A `floor` above 0 is taken as that bar.
     """
-    (peaks, columns, places), size = sieve, len(values)
+    estimates, peaks, columns, places = sieve
     width = min(max(3 * n, int(np.sqrt(size * n / 2))), size) // LANES * LANES + LANES
     for column in range(width):
         peaks[column] = -np.inf
     for start in range(0, size, width):
         for column in range(unsigned(min(width, size - start))):
-            estimate = _estimate(values, allowed, least, unsigned(start) + column)
-            peaks[column] = larger(peaks[column], estimate)
+            peaks[column] = larger(peaks[column], estimates[unsigned(start) + column])
     low, high = signed(-LARGEST_BITS), signed(LARGEST_BITS)
     if floor > 0:
         low = high = signed(np.float32(floor).view(np.int32))
@@ -90,5 +74,5 @@ def shortlist(
             if place >= unsigned(size):
                 break
             places[count] = place
-            count += unsigned(_estimate(values, allowed, least, place) >= bar)
+            count += unsigned(estimates[place] >= bar)
     return signed(count)

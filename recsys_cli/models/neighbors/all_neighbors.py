@@ -2,6 +2,7 @@
 
 If W(j,i) = other(j) G(j,i) own(i), a history h scores own * ((h * other) G). With few items, G is
 held densely. With few users, G = R'R is applied as two sparse products, and no pair is formed.
+Under smoothing, the numerators of the probabilistic similarity take the place of G.
 """
 
 from typing import NamedTuple
@@ -96,12 +97,14 @@ def _times(rows: Csr, tiles: list[NDArray[Real]]) -> NDArray[Real]:
 
 def all_neighbors(model: Knn, feedback: Feedback) -> AllNeighbors | None:
     """The model without a search, if it has such a form and that is the quicker."""
-    if model.k != "all" or model.measure not in (Similarity("cosine"), Similarity("probabilistic")):
+    mu = model.measure.mu
+    if model.k != "all" or model.measure not in (Similarity(), Similarity("probabilistic", mu)):
         return None
     rows, columns = feedback.user_items, feedback.item_users
     reach = np.minimum(row_sums(columns, 0, rows.lengths), rows.width)
     counts = model.min_neighbors > 1
     sparse_cost = RATING_COST * rows.height * len(rows.data) * (COUNTING_COST if counts else 1)
+    sparse_cost = np.inf if mu else sparse_cost  # Smoothing needs to know the pairs.
     dense_cost = DENSE_COST * rows.width * (len(rows.data) + PAIR_COST * rows.width)
     dense = rows.width**2 <= knn.PAIRS_AT_ONCE and dense_cost < sparse_cost
     if (dense_cost if dense else sparse_cost) >= reach @ (PAIR_COST + columns.lengths):
@@ -110,12 +113,15 @@ def all_neighbors(model: Knn, feedback: Feedback) -> AllNeighbors | None:
         other = numerators = reciprocal(np.sqrt(row_sums(columns, power=2)))
         own = np.ones(rows.width) if model.normalized else other
     else:
-        other, numerators = reciprocal(feedback.popularity), np.ones(rows.width)
+        other, numerators = reciprocal(feedback.popularity + mu), np.ones(rows.width)
         own = feedback.popularity if model.normalized else target_factors(feedback)
     gram = []
     if dense:
-        tiles = np.hsplit(dense_gram(columns, rows, float), range(TILE, rows.width, TILE))
-        gram = [tile.copy() for tile in tiles]
+        whole = dense_gram(columns, rows, float)
+        if mu:
+            prior = mu * whole.sum(axis=0) / (feedback.popularity.sum() or 1)
+            np.add(whole, prior, out=whole, where=whole > 0)
+        gram = [tile.copy() for tile in np.hsplit(whole, range(TILE, rows.width, TILE))]
     linked = [(tile > 0).astype(np.float32) for tile in gram if counts]
     divisors = numerators if model.normalized else None
     return AllNeighbors(rows, columns, own, other, divisors, model.min_neighbors, gram, linked)
