@@ -57,7 +57,7 @@ def dense_product(rows: Csr, dense: NDArray[Real]) -> NDArray[Real]:
     return product
 
 
-def transposed_product(rows: Csr, dense: NDArray[np.floating]) -> NDArray[np.floating]:
+def transposed_product(rows: Csr, dense: NDArray[Real]) -> NDArray[Real]:
     """The transpose of `rows` times `dense`, turned in pieces that stay in the cache."""
     product = np.empty((dense.shape[1], rows.height), dense.dtype)
     step = PIECE // len(product) + 1

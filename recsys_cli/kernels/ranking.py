@@ -128,19 +128,22 @@ def best_first(scores: NDArray[np.floating], candidates: Candidates) -> NDArray[
 
 
 def rank_rows(
-    scores: NDArray[np.floating], users: NDArray[np.int64], candidates: Candidates, n: int
+    scores: NDArray[np.floating],
+    users: NDArray[np.int64],
+    candidates: Candidates,
+    n: int,
+    least: float = -np.inf,
 ) -> Lists:
-    """Rank one row of `scores` for each user. Items that score -inf are left out."""
-    lists = empty_lists(len(users), n)
-    _rank_rows(
-        scores, users, candidates, sieve_for(scores.shape[1]), workspace_for(candidates), lists
-    )
+    """Rank one row of `scores` for each user. Only items that score above `least` are listed."""
+    lists, sieve = empty_lists(len(users), n), sieve_for(scores.shape[1])
+    _rank_rows(scores, float(least), users, candidates, sieve, workspace_for(candidates), lists)
     return lists
 
 
 @kernel
 def _rank_rows(
     scores: NDArray[np.floating],
+    least: float,
     users: NDArray[np.int64],
     candidates: Candidates,
     sieve: Sieve,
@@ -149,7 +152,7 @@ def _rank_rows(
 ) -> None:
     for u in range(len(users)):
         enter(candidates, users[u], workspace.eligible)
-        size = find_leaders(scores[u], signed(0), -np.inf, lists.items.shape[1], sieve, workspace)
+        size = find_leaders(scores[u], signed(0), least, lists.items.shape[1], sieve, workspace)
         write_list(workspace, size, lists.items[u], lists.scores[u])
         leave(candidates, users[u], workspace.eligible)
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from recsys_cli.data.feedback import Feedback
 from recsys_cli.evaluation.task import Query
 from recsys_cli.kernels.cooccurrence import dense_gram
-from recsys_cli.kernels.products import Real, dense_product
+from recsys_cli.kernels.products import Real, dense_product, transposed_product
 from recsys_cli.kernels.ranking import Lists, rank_rows
 from recsys_cli.kernels.sparse import Csr, row_sums, select, take_rows
 from recsys_cli.models.neighbors import knn
@@ -50,7 +50,7 @@ class AllNeighbors(NamedTuple):
         step = 512 if self.gram else 32
 
         def rank(users: Block) -> list[Lists]:
-            return [rank_rows(self.scores(take_rows(rated, users)), users, *asked)]
+            return [rank_rows(self.scores(take_rows(rated, users)), users, *asked, least=0)]
 
         starts = np.arange(0, len(query.users), step)
         runs = blocks_of(starts, step * RATING_COST * len(self.user_items.data))
@@ -58,19 +58,18 @@ class AllNeighbors(NamedTuple):
         return rank_blocks(work, rank, blocks, at_once=step)[0]
 
     def scores(self, histories: Csr) -> NDArray[np.float64]:
-        """Histories x items. `histories` includes the ratings of weight 0."""
+        """Histories x items, with 0 for no score. `histories` includes the ratings of weight 0."""
         scores = self._times_gram(histories, histories.data * self.other[histories.indices])
         if self.numerators is not None:
             z = self._times_gram(histories, self.numerators[histories.indices])
-            scores /= np.where(z > 0, z, 1)
-        scores = np.multiply(scores, self.own, order="C")
+            scores /= np.maximum(z, np.finfo(float).tiny, out=z)  # Where Z is 0, so is A.
+        scores *= self.own
         if self.linked:
             ones = histories.with_data(np.ones(len(histories.data), np.float32))
             scores[_times(ones, self.linked) < self.min_neighbors] = 0
         elif self.min_neighbors > 1:
             for row, rated in zip(scores, np.split(histories.indices, histories.indptr[1:-1])):
                 row[~self._has_enough_terms(rated)] = 0
-        scores[scores <= 0] = -np.inf
         return scores
 
     def _times_gram(self, histories: Csr, values: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -78,7 +77,7 @@ class AllNeighbors(NamedTuple):
         if self.gram:
             return _times(select(rows, values > 0), self.gram)
         by_user = dense_product(self.user_items, rows.dense_columns())
-        return dense_product(self.item_users, by_user).T
+        return transposed_product(self.item_users, by_user)
 
     def _has_enough_terms(self, rated: NDArray[np.uint32]) -> NDArray[np.bool_]:
         """Whether each item shares a user with at least `min_neighbors` of the rated items."""
