@@ -87,8 +87,8 @@ class _Pairs(NamedTuple):
         users, items, height, width = self
         if _ascend(users):
             rows = Csr(_starts(users, height), items, values, width)
-            falls = np.flatnonzero(items[1:] < items[:-1])
-            return rows if (users[falls] < users[falls + 1]).all() else transpose(transpose(rows))
+            in_order = not np.any((items[1:] < items[:-1]) & (users[1:] == users[:-1]))
+            return rows if in_order else transpose(transpose(rows))
         if _ascend(items):
             return transpose(Csr(_starts(items, width), users, values, height))
         by_item = transpose(Csr(np.arange(len(items) + 1), items, values, width))

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -69,8 +68,9 @@ def _batches(table: Table, positions: list[int]) -> Iterator[Batch]:
 def _ids(batches: Iterable[Batch], roles: list[str]) -> list[pa.Array]:
     """The first columns, spelled as the ids of the ratings are."""
     columns = [Column() for _ in roles]
-    for batch, (p, role) in product(batches, enumerate(roles)):
-        columns[p].append(parse_ids(batch.columns[p], batch.places, role, [""]))
+    for batch in batches:
+        for p, role in enumerate(roles):
+            columns[p].append(parse_ids(batch.columns[p], batch.places, role, [""]))
     return [index_ids([column]).take(to_arrow(column.values)) for column in columns]
 
 

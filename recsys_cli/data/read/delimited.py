@@ -97,7 +97,8 @@ class Dialect:
         columns = [column.chunk(0) for column in table.columns if column.num_chunks == 1]
         # An empty cell may belong to an empty row, or to a run of spaces.
         checked = columns if self.separator == " " else columns[:1]
-        lines = chunk.lines - data[len(data.rstrip(b"\r\n")) :].count(b"\n") + 1
+        tail = data[-1000:]  # Stripping the whole chunk would copy it.
+        lines = chunk.lines - tail[len(tail.rstrip(b"\r\n")) :].count(b"\n") + 1
         if not columns or len(table) != lines or any(map(_has_empty_cell, checked)):
             return None
         return Batch(dict(zip(positions, columns)), Places(chunk.file, chunk.first_line))
